@@ -1,0 +1,1 @@
+"""What is checked about the data, the split and the results."""

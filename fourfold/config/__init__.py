@@ -1,0 +1,1 @@
+"""The YAML file: its sections, and how it is read."""

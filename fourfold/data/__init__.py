@@ -1,0 +1,1 @@
+"""From a source to a typed table, and the table's split."""

@@ -1,0 +1,109 @@
+"""The typed table that every stage shares."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from fourfold.faults import ConfigError, suggestion
+from fourfold.records.table import ColumnSummary, ColumnType, DataSummary, Role, Task
+
+Positions = NDArray[np.integer[Any]]
+"""Rows by their place in the table, from 0. Users see the `row` column instead."""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: ColumnType
+    role: Role
+    note: str | None = None
+    """Why the column is not a feature, when that was inferred."""
+
+    @property
+    def key(self) -> str:
+        """The typed values' name in frames. Polars takes a bare `*` or `^x$` for a pattern."""
+        return f"input.{self.name}"
+
+    @property
+    def written_key(self) -> str:
+        return f"written.{self.name}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows in the order of the source, read lazily so that a stage pays only for its columns.
+
+    `frame` holds:
+
+    - `row`: the data row's number in the source, from 1
+    - `part`, `line`: the index in `parts` of its file, and its line there
+    - `label`: an index into `classes`, or a float in regression; null only in data that the
+      checks will refuse
+    - each column's `key`: a number as Float64 (Float32 if stored so), a category or text as
+      String, a time as a naive Datetime in UTC; a missing value is null, never NaN. Supplied
+      predictions of classes are spelt as in `classes`
+    - each column's `written_key`: the cell as the source has it
+    """
+
+    frame: pl.LazyFrame
+    columns: tuple[Column, ...]
+    task: Task
+    classes: tuple[str, ...]
+    """Binary: the negative label, then the positive. Empty in regression."""
+    rows: int
+    skipped: int = 0
+    parts: tuple[str, ...] = ("table",)
+    digest: str = ""
+
+    def column(self, name: str) -> Column:
+        """The column that a config calls `name`, whatever its letter case and padding."""
+        found = [column for column in self.columns if column.name == name] or [
+            column for column in self.columns if column.name.casefold() == name.strip().casefold()
+        ]
+        if len(found) != 1:
+            hint = suggestion(name, (column.name for column in self.columns))
+            raise ConfigError(f'{self.parts[0]} has no column "{name}". {hint}')
+        return found[0]
+
+    def having(self, *roles: Role) -> tuple[Column, ...]:
+        """The columns with one of these roles, by name, so that their order never matters."""
+        return tuple(sorted((c for c in self.columns if c.role in roles), key=lambda c: c.name))
+
+    def read(self, keys: Iterable[str], rows: Positions | None = None) -> pl.DataFrame:
+        """Some columns of `frame`, for all rows or for these, in the order given."""
+        frame = self.frame.select(keys).collect()
+        return frame if rows is None else frame[rows]
+
+    def series(self, key: str, rows: Positions | None = None) -> pl.Series:
+        return self.read([key], rows).to_series()
+
+    @cached_property
+    def label(self) -> NDArray[Any]:
+        return self.series("label").to_numpy()
+
+    @cached_property
+    def weight(self) -> NDArray[np.float64] | None:
+        found = self.having("weight")
+        return self.series(found[0].key).cast(pl.Float64).to_numpy() if found else None
+
+    def where(self, position: int) -> str:
+        """A row's place for a message, such as `churn.csv, line 212`."""
+        part, line = self.frame.select("part", "line").slice(position, 1).collect().row(0)
+        return f"{self.parts[part]}, line {line}"
+
+    def summary(self) -> DataSummary:
+        return DataSummary(
+            rows=self.rows,
+            skipped=self.skipped,
+            source=self.parts[0] if len(self.parts) == 1 else f"{len(self.parts)} files",
+            digest=self.digest,
+            target=self.having("target")[0].name,
+            columns={
+                c.name: ColumnSummary(type=c.type, role=c.role, note=c.note) for c in self.columns
+            },
+        )

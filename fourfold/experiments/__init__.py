@@ -1,0 +1,1 @@
+"""One-factor hypotheses: verdicts, memory and proposals."""

@@ -1,0 +1,74 @@
+"""How good a model is."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval. A value that cannot be measured is None, with a note."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """Two sets of predictions for the same rows. The difference is b - a."""
+
+    metric: str
+    a: float | None
+    b: float | None
+    difference: Estimate
+    standard_error: float | None = None
+    degrees_of_freedom: float | None = None
+    """Of the standard error, when it rests on few groups or folds."""
+    p_value: float | None = None
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The four cells; sums of weights when rows are weighted."""
+
+    tp: int | float
+    fp: int | float
+    fn: int | float
+    tn: int | float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepPoint:
+    threshold: float
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    fp: int | float
+    fn: int | float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Performance:
+    """`metrics` and the counts describe the judged rows; the sweep describes the tuning rows."""
+
+    threshold: float | None = None
+    threshold_note: str | None = None
+    counts: Counts | None = None
+    confusion: dict[str, dict[str, int | float]] | None = None
+    metrics: dict[str, Estimate]
+    validation: dict[str, Estimate] = field(default_factory=dict)
+    """The metrics on the tuning rows."""
+    train: dict[str, Estimate] = field(default_factory=dict)
+    """The metrics on rows that the model was fitted to."""
+    sweep: tuple[SweepPoint, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking:
+    """Which model is best, and whether its lead is real."""
+
+    best: str
+    against_baseline: dict[str, Comparison] = field(default_factory=dict)
+    against_dummy: dict[str, Comparison] = field(default_factory=dict)
+    as_good: tuple[str, ...] = ()
+    """Simpler models that cannot be told from the best."""

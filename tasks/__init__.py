@@ -1,0 +1,1 @@
+"""One thin, retryable task per stage: small handles in and out."""
