@@ -1,0 +1,57 @@
+"""Rows on their way to a spreadsheet."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from fourfold.data.table import Positions, Table
+
+_FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+_NUMBER = r"^ *[+-][0-9.,]*[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%? *$"
+
+
+def with_inputs(own: pl.DataFrame, table: Table, rows: Positions) -> pl.DataFrame:
+    """Our columns, then the cells of these rows as the source has them."""
+    cells = table.read((column.written_key for column in table.columns), rows)
+    names = input_names(own.columns, table)
+    return own.hstack([series.alias(name) for series, name in zip(cells, names, strict=True)])
+
+
+def input_names(own: Iterable[str], table: Table) -> list[str]:
+    """What each column of the table is called beside ours: `input.` goes before a clash."""
+    ours = set(own)
+    taken = ours | {column.name for column in table.columns}
+    names = []
+    for column in table.columns:
+        name = column.name
+        if name in ours:
+            while name in taken:
+                name = f"input.{name}"
+            taken.add(name)
+        names.append(name)
+    return names
+
+
+def write_csv(frame: pl.DataFrame, path: Path) -> None:
+    """CSV that Excel reads as UTF-8, and in which no cell or header runs as a formula."""
+    with path.open("wb") as file:
+        append_csv(frame, file)
+
+
+def append_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
+    """Add rows to such a CSV file. An empty file gets the header first."""
+    if file.tell() == 0:
+        header = pl.DataFrame([[name] for name in frame.columns])
+        _as_text(header).write_csv(file, include_header=False, include_bom=True)
+    _as_text(frame).write_csv(file, include_header=False)
+
+
+def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
+    """An apostrophe before each cell that starts like a formula and is not a plain number."""
+    # By position, since Polars takes some names for patterns.
+    plain = pl.DataFrame([series.alias(str(place)) for place, series in enumerate(frame)])
+    cell = pl.col(pl.String, pl.Enum, pl.Categorical).cast(pl.String)
+    risky = cell.str.contains(_FORMULA) & ~cell.str.contains(_NUMBER)
+    return plain.with_columns(pl.when(risky).then("'" + cell).otherwise(cell).name.keep())
