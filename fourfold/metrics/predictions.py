@@ -33,6 +33,8 @@ class Predictions:
     cost_fn: Array | None = None
     features: int | None = None
     """How many inputs the model has, for adjusted R²."""
+    probabilities: bool | None = None
+    """Whether the model's scores are probabilities. None: judge by these rows alone."""
 
     def __len__(self) -> int:
         return len(self.label)

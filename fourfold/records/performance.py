@@ -48,6 +48,27 @@ class SweepPoint:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ReliabilityBin:
+    """Rows with a probability from `start` to `end`; in multiclass, that of the likeliest class."""
+
+    start: float
+    end: float
+    rows: int
+    predicted: float
+    """Their mean probability."""
+    observed: Estimate
+    """The share of them for which it came true."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassPerformance:
+    """One class against the rest."""
+
+    rows: int
+    metrics: dict[str, Estimate]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Performance:
     """`metrics` and the counts describe the judged rows; the sweep describes the tuning rows."""
 
@@ -55,12 +76,15 @@ class Performance:
     threshold_note: str | None = None
     counts: Counts | None = None
     confusion: dict[str, dict[str, int | float]] | None = None
+    """By true class, then predicted class. With over 20 classes, empty cells are left out."""
     metrics: dict[str, Estimate]
     validation: dict[str, Estimate] = field(default_factory=dict)
     """The metrics on the tuning rows."""
     train: dict[str, Estimate] = field(default_factory=dict)
     """The metrics on rows that the model was fitted to."""
     sweep: tuple[SweepPoint, ...] = ()
+    per_class: dict[str, ClassPerformance] = field(default_factory=dict)
+    reliability: tuple[ReliabilityBin, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,3 +96,5 @@ class Ranking:
     against_dummy: dict[str, Comparison] = field(default_factory=dict)
     as_good: tuple[str, ...] = ()
     """Simpler models that cannot be told from the best."""
+    note: str | None = None
+    """Why `best` is only a stand-in, when the deciding metric is null for every model."""
