@@ -8,6 +8,8 @@ class FourfoldError(Exception):
     """A message that says what is wrong, where, and what to do."""
 
     exit_status = 4
+    run_dir: str | None = None
+    """The stored run, if it got that far."""
 
 
 class GateError(FourfoldError):

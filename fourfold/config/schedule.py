@@ -10,3 +10,8 @@ class ScheduleConfig(Section):
     """The time zone of the cron line."""
     on_data_change: bool = False
     """Run when the content of the source changes."""
+
+
+class NotifyConfig(Section):
+    url_env: str | None = None
+    """The environment variable that holds Apprise URLs."""

@@ -1,0 +1,95 @@
+"""Runs named tasks, one at a time or side by side, wherever a launcher sends them."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, ParamSpec, Protocol, TypeVar
+
+from joblib import cpu_count
+
+from fourfold.faults import PassingError
+from fourfold.records.result import Stage
+from fourfold.store.cache import Handle
+
+P = ParamSpec("P")
+T = TypeVar("T")
+RETRY_DELAYS = (0.5, 2.0, 8.0)
+log = logging.getLogger("fourfold.stages")
+
+
+def is_passing(error: BaseException) -> bool:
+    """Whether trying again may help. Bad config or data, and our own bugs, will only fail again."""
+    lasting = isinstance(error, PermissionError)
+    return isinstance(error, OSError | PassingError | BrokenExecutor) and not lasting
+
+
+@dataclass(frozen=True)
+class Call:
+    task: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+
+class Pending(Protocol):
+    def result(self) -> Any: ...
+
+
+@dataclass
+class Stages:
+    launch: Callable[[str, Call], Pending]
+    cores: int = field(default_factory=cpu_count)
+    """The launcher runs at most this many tasks at once."""
+    finished: dict[str, Stage] = field(default_factory=dict)
+
+    def run(self, name: str, task: Callable[P, T], *args: P.args, **_: P.kwargs) -> T:
+        return self._gather({name: Call(task, args)})[name]
+
+    def each(
+        self, stage: str, task: Callable[..., T], arguments: Mapping[str, tuple[Any, ...]]
+    ) -> dict[str, T]:
+        """One task per entry, side by side, each named `stage/key`."""
+        done = self._gather({f"{stage}/{key}": Call(task, args) for key, args in arguments.items()})
+        return dict(zip(arguments, done.values(), strict=True))
+
+    def threads(self, tasks: int) -> int:
+        """How many threads each of this many tasks may use without oversubscribing the cores."""
+        return max(1, self.cores // max(1, tasks))
+
+    def _gather(self, calls: dict[str, Call]) -> dict[str, Any]:
+        pending = {name: self.launch(name, call) for name, call in calls.items()}
+        done = {}
+        for name, one in pending.items():
+            log.debug("%s", name)
+            done[name] = value = one.result()
+            if isinstance(value, Handle):
+                self.finished[name] = Stage(seconds=round(value.seconds, 3), cached=value.cached)
+                log.info("%s: %s", name, "reused" if value.cached else f"{value.seconds:.1f} s")
+        return done
+
+
+@contextmanager
+def direct_stages() -> Iterator[Stages]:
+    """Stages in threads of this process."""
+    pool = ThreadPoolExecutor(cpu_count(), thread_name_prefix="stage")
+    wait = True
+    try:
+        yield Stages(lambda name, call: pool.submit(_with_retries, name, call))
+    except KeyboardInterrupt:
+        wait = False
+        raise
+    finally:
+        pool.shutdown(wait, cancel_futures=True)
+
+
+def _with_retries(name: str, call: Call) -> Any:
+    for delay in RETRY_DELAYS:
+        try:
+            return call.task(*call.arguments)
+        except Exception as error:
+            if not is_passing(error):
+                raise
+            log.warning("%s: %s. Trying again in %g s.", name, error, delay)
+        time.sleep(delay)
+    return call.task(*call.arguments)

@@ -1,0 +1,59 @@
+"""fourfold run"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fourfold.cli.options import PATH, config_and_settings, run_options, table_options
+
+
+@click.command()
+@click.argument("source", metavar="CONFIG|DATA", type=PATH)
+@table_options
+@run_options
+def run(source: Path, **options: Any) -> None:
+    """Evaluate a config, or a data file with --target.
+
+    \b
+    Examples:
+      fourfold run configs/flights.yaml
+      fourfold run configs/flights.yaml --direct --set threshold=0.3
+      fourfold run churn.csv --target Churn
+      fourfold run scored.parquet --target label --positive spam --score p_spam
+    """
+    start(source, **options)
+
+
+def start(
+    source: Path,
+    *,
+    out: Path,
+    as_json: bool,
+    fresh: bool,
+    direct: bool,
+    junit: Path | None,
+    budget: int | None = None,
+    **table: Any,
+) -> None:
+    """Make a run and show it. Takes the values of `table_options` and `run_options`."""
+    from fourfold.cli.progress import progress
+    from fourfold.faults import FourfoldError
+    from fourfold.flows.launch import Request, run_direct, run_with_prefect
+
+    config, settings = config_and_settings(source, **table)
+    request = Request(config, out, settings, fresh, budget)
+    try:
+        with progress():
+            result = run_direct(request) if direct else run_with_prefect(request)
+    except FourfoldError as error:
+        if error.run_dir:
+            _show(Path(error.run_dir), as_json, junit)
+        raise
+    _show(Path(result.run_dir), as_json, junit)
+
+
+def _show(folder: Path, as_json: bool, junit: Path | None) -> None:
+    from fourfold.cli.summary import print_run
+
+    print_run(folder, as_json)

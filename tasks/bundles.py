@@ -1,0 +1,49 @@
+"""The handles that a run has gathered so far."""
+
+from dataclasses import dataclass
+
+from fourfold.checks.gate import Validation
+from fourfold.config.root import Config
+from fourfold.data.sides import Split
+from fourfold.data.table import Table
+from fourfold.metrics.aggregate import Aggregate
+from fourfold.metrics.scored import Scored
+from fourfold.models.training import Trained
+from fourfold.records.checks import Check
+from fourfold.records.diagnosis import Diagnosis
+from fourfold.records.performance import Ranking
+from fourfold.store.cache import Handle
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The snapshot and its split, which every later stage reads."""
+
+    table: Handle[Table]
+    split: Handle[Split]
+
+
+@dataclass(frozen=True)
+class Checked:
+    """How far the data got. After a refusal, what was not reached is None."""
+
+    config: Config
+    table: Handle[Table] | None = None
+    validation: Handle[Validation] | None = None
+    split: Handle[Split] | None = None
+    checks: tuple[Check, ...] = ()
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    """Every declared model, scored and analysed."""
+
+    config: Config
+    rows: Rows
+    checks: tuple[Check, ...]
+    trained: dict[str, Handle[Trained]]
+    scored: dict[str, Handle[Scored]]
+    aggregates: dict[str, Handle[Aggregate]]
+    ranking: Ranking
+    diagnoses: dict[str, Handle[Diagnosis]]

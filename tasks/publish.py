@@ -1,0 +1,127 @@
+"""Write the run folder."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+import polars as pl
+
+from fourfold.config.reading import config_yaml
+from fourfold.config.root import Config
+from fourfold.data.export import write_csv
+from fourfold.data.table import Table
+from fourfold.metrics.registry import MetricSet
+from fourfold.records.experiments import Experiments
+from fourfold.records.result import ModelResult, Result, Stage
+from fourfold.store import codec, runs
+from fourfold.store.cache import Handle
+from fourfold.store.predictions import write_predictions
+from fourfold.store.workspace import Workspace
+from fourfold.tasks.bundles import Checked, Evaluated
+
+
+def publish(
+    work: Workspace,
+    run: Evaluated,
+    experiments: Experiments,
+    attached: Sequence[Handle[Any]],
+    stages: dict[str, Stage],
+) -> Result:
+    """`attached` are stages whose files go into the top of the run folder."""
+    config, ranking = run.config, run.ranking
+    result = replace(
+        _outline(work, config, run.rows.table.get(), stages),
+        **vars(experiments),
+        metric=config.metric,
+        higher_is_better=MetricSet.of(config).get(config.metric).higher_is_better,
+        best=ranking.best,
+        baseline=config.baseline,
+        as_good=ranking.as_good,
+        split=run.rows.split.get().summary(),
+        checks=run.checks,
+        models={
+            name: ModelResult(
+                kind=spec.kind,
+                against_baseline=ranking.against_baseline.get(name),
+                **vars(run.aggregates[name].get().performance),
+                **vars(run.diagnoses[name].get()),
+            )
+            for name, spec in config.models.items()
+        },
+    )
+    draft = _draft(work)
+    _write_models(run, draft)
+    for handle in attached:
+        shutil.copytree(handle.files, draft, dirs_exist_ok=True)
+    return _finish(draft, result, config)
+
+
+def publish_refusal(work: Workspace, data: Checked, stages: dict[str, Stage]) -> Result:
+    result = replace(
+        _outline(work, data.config, data.table and data.table.get(), stages),
+        status="data_refused",
+        reason=data.refusal,
+        split=data.split and data.split.get().summary(),
+        checks=data.checks,
+    )
+    draft = _draft(work)
+    if data.validation and (failing := data.validation.get().failing).height:
+        write_csv(failing, draft / "failing_rows.csv")
+    return _finish(draft, result, data.config)
+
+
+def _outline(
+    work: Workspace, config: Config, table: Table | None, stages: dict[str, Stage]
+) -> Result:
+    result = Result(
+        name=config.name,
+        run_id=work.run_id,
+        run_dir=str(work.out / config.name / work.run_id),
+        started=work.started.isoformat(timespec="seconds"),
+        version=version("fourfold"),
+        status="passed",
+        stages=stages,
+    )
+    if table is None:
+        return result
+    return replace(
+        result,
+        task=table.task,
+        classes=table.classes,
+        positive=table.classes[1] if table.task == "binary" else None,
+        data=table.summary(),
+    )
+
+
+def _draft(work: Workspace) -> Path:
+    (draft := Path(mkdtemp(dir=work.scratch)) / "run").mkdir()
+    return draft
+
+
+def _write_models(run: Evaluated, draft: Path) -> None:
+    table, split = run.rows.table.get(), run.rows.split.get()
+    metrics = []
+    for name in run.config.models:
+        aggregate = run.aggregates[name].get()
+        metrics.append(aggregate.long.select(pl.lit(name).alias("model"), pl.all()))
+        write_predictions(
+            run.scored[name].get(), table, split, draft / "predictions" / f"{name}.parquet"
+        )
+        shutil.copytree(run.diagnoses[name].files, draft / "errors" / name)
+        if aggregate.sweep is not None:
+            (draft / "sweeps").mkdir(exist_ok=True)
+            aggregate.sweep.write_parquet(draft / "sweeps" / f"{name}.parquet")
+        if name in run.trained:
+            saved = codec.saved_in(run.trained[name].folder)
+            shutil.copytree(saved, draft / "models" / name, ignore=shutil.ignore_patterns("folds"))
+    pl.concat(metrics).write_parquet(draft / "metrics.parquet")
+
+
+def _finish(draft: Path, result: Result, config: Config) -> Result:
+    (draft / "config.yaml").write_text(config_yaml(config), encoding="utf-8")
+    runs.commit(draft, result)
+    return result
