@@ -15,7 +15,7 @@ from fourfold.store.cache import Cache
 from fourfold.store.workspace import Workspace, open_workspace
 from fourfold.tasks import data, models
 from fourfold.tasks.bundles import Checked, Evaluated, Rows
-from fourfold.tasks.publish import publish, publish_refusal
+from fourfold.tasks.publish import describe_data, publish, publish_refusal
 
 
 def run_chain(
@@ -29,6 +29,13 @@ def run_chain(
         run = evaluate_models(stages, work.cache, checked)
         experiments, files = Experiments(), ()
         return stages.run("publish", publish, work, run, experiments, files, stages.finished)
+
+
+def check_only(stages: Stages, config: Config, out: Path) -> Result:
+    """What a run would say of the data. It has no folder, since nothing is stored."""
+    with open_workspace(out) as work:
+        checked = check_data(stages, work, config)
+        return replace(describe_data(work, checked, stages.finished), run_id="", run_dir="")
 
 
 def check_data(stages: Stages, work: Workspace, config: Config) -> Checked:

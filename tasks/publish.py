@@ -60,18 +60,21 @@ def publish(
     return _finish(draft, result, config)
 
 
-def publish_refusal(work: Workspace, data: Checked, stages: dict[str, Stage]) -> Result:
-    result = replace(
+def describe_data(work: Workspace, data: Checked, stages: dict[str, Stage]) -> Result:
+    return replace(
         _outline(work, data.config, data.table and data.table.get(), stages),
-        status="data_refused",
+        status="data_refused" if data.refusal else "passed",
         reason=data.refusal,
         split=data.split and data.split.get().summary(),
         checks=data.checks,
     )
+
+
+def publish_refusal(work: Workspace, data: Checked, stages: dict[str, Stage]) -> Result:
     draft = _draft(work)
     if data.validation and (failing := data.validation.get().failing).height:
         write_csv(failing, draft / "failing_rows.csv")
-    return _finish(draft, result, data.config)
+    return _finish(draft, describe_data(work, data, stages), data.config)
 
 
 def _outline(

@@ -13,16 +13,17 @@ def make_table(data, target="label", task="binary", roles=None, text=()):
     roles = {target: "target", **(roles or {})}
     row = pl.int_range(1, source.height + 1, eager=True)
     frame, columns = {"row": row, "part": row * 0, "line": row + 1}, []
-    for series in source:
-        role = roles.get(series.name, "feature")
+    for named in source:
+        name, series = named.name, named.alias("values")
+        role = roles.get(name, "feature")
         is_class = role in ("target", "prediction") and task != "regression"
         if series.dtype.is_numeric() and not is_class:
             kind, typed = "number", series.cast(pl.Float64).fill_nan(None)
         elif series.dtype.is_temporal():
             kind, typed = "time", series.cast(pl.Datetime("us"))
         else:
-            kind, typed = "text" if series.name in text else "category", series.cast(pl.String)
-        columns.append(column := Column(series.name, kind, role))
+            kind, typed = "text" if name in text else "category", series.cast(pl.String)
+        columns.append(column := Column(name, kind, role))
         frame |= {column.key: typed, column.written_key: series.cast(pl.String)}
     label, classes = frame[f"input.{target}"], ()
     if task != "regression":

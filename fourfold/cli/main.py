@@ -11,8 +11,8 @@ import click
 from fourfold.faults import FourfoldError
 
 COMMANDS = (
-    "demo", "run", "init", "check", "loop", "serve", "trigger", "history", "show", "compare",
-    "accept", "predict", "schema",
+    "demo", "run", "init", "check", "loop", "ledger", "serve", "trigger", "history", "show",
+    "compare", "accept", "predict", "schema",
 )  # fmt: skip
 """Each is a click command of that name, in a module of that name that imports little at its top."""
 INTERRUPTED = 128 + signal.SIGINT

@@ -9,6 +9,8 @@ import click
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
 
+# Left as text, since a Path would turn s3:// into s3:/.
+source_argument = click.argument("source", metavar="CONFIG|DATA", type=click.Path())
 out_option = click.option(
     "--out", type=PATH, default="runs", show_default=True, help="The folder that keeps the runs."
 )
@@ -44,16 +46,15 @@ run_options = _together(
 
 
 def config_and_settings(
-    source: Path,
-    target: str | None,
-    positive: str | None,
-    score: str | None,
-    prediction: str | None,
-    pairs: tuple[str, ...],
+    source: str | Path,
+    target: str | None = None,
+    positive: str | None = None,
+    score: str | None = None,
+    prediction: str | None = None,
+    pairs: tuple[str, ...] = (),
 ) -> tuple[Path | None, dict[str, Any]]:
     """What `table_options` ask for: a config file, unless `source` is data, and settings."""
     from fourfold.config.reading import parse_settings, table_settings
 
-    is_data = target is not None and source.suffix.lower() not in (".yaml", ".yml")
-    settings = table_settings(source if is_data else None, target, positive, score, prediction)
-    return None if is_data else source, settings | parse_settings(pairs)
+    config, settings = table_settings(source, target, positive, score, prediction)
+    return config, settings | parse_settings(pairs)

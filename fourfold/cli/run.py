@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from fourfold.cli.options import PATH, config_and_settings, run_options, table_options
+from fourfold.cli.options import config_and_settings, run_options, source_argument, table_options
 
 
 @click.command()
-@click.argument("source", metavar="CONFIG|DATA", type=PATH)
+@source_argument
 @table_options
 @run_options
-def run(source: Path, **options: Any) -> None:
+def run(source: str, **options: Any) -> None:
     """Evaluate a config, or a data file with --target.
 
     \b
@@ -26,7 +26,7 @@ def run(source: Path, **options: Any) -> None:
 
 
 def start(
-    source: Path,
+    source: str | Path,
     *,
     out: Path,
     as_json: bool,

@@ -45,25 +45,30 @@ def config_for_data(path: Path | str, settings: Settings) -> Config:
 
 
 def table_settings(
-    path: Path | str | None,
-    target: str | None,
+    source: str | Path,
+    target: str | None = None,
     positive: object = None,
     score: str | Mapping[str, str] | None = None,
     prediction: str | None = None,
-) -> dict[str, Any]:
-    """The settings behind the short way to name a table. Supplied columns replace the models."""
+) -> tuple[Path | None, dict[str, Any]]:
+    """The config file and the settings behind the short way to name a table.
+
+    With a target, `source` is data unless it is YAML. Supplied columns replace the models.
+    """
+    is_data = target is not None and Path(source).suffix.lower() not in (".yaml", ".yml")
     supplied = {"kind": "supplied", "score": score, "prediction": prediction}
     settings = {
-        "data.path": path and _absolute(str(path), Path.cwd()),
+        "data.path": _absolute(str(source), Path.cwd()) if is_data else None,
         "data.target": target,
         "data.positive": positive,
         "models": {"supplied": supplied} if score or prediction else None,
     }
-    return {key: value for key, value in settings.items() if value is not None}
+    given = {key: value for key, value in settings.items() if value is not None}
+    return None if is_data else Path(source), given
 
 
 def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
-    """Settings from `KEY=VALUE` texts. A value is YAML; a path is relative to the current folder."""
+    """Settings from `KEY=VALUE` texts. A value is YAML; a path starts in the current folder."""
     settings = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")

@@ -1,0 +1,144 @@
+"""A run's main tables as plain text, which each display escapes in its own way."""
+
+from dataclasses import dataclass
+
+from fourfold.records.digits import digits
+from fourfold.records.result import ModelResult, Result
+
+BESIDE = {
+    "binary": ("roc_auc", "precision", "recall", "f1"),
+    "multiclass": ("f1", "accuracy", "log_loss"),
+    "regression": ("rmse", "mae", "r2"),
+}
+"""The metrics that are shown beside the deciding one."""
+MOST_CLASSES = 6
+"""Beyond this a confusion matrix gives way to the most confused pairs."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+def judged_rows(result: Result) -> str:
+    """The rows that the headline figures describe, in words."""
+    assert result.split and result.data
+    if result.split.mode == "cv":
+        return f"{result.data.rows:,} rows in {len(result.split.rows)} folds"
+    kind = {"none": "", "time": "latest "}.get(result.split.mode, "test ")
+    return f"{result.split.rows['test']:,} {kind}rows"
+
+
+def models(result: Result) -> Grid:
+    metric = result.metric
+    assert result.task and metric
+    others = [name for name in BESIDE[result.task] if name != metric][:3]
+    compared = len(result.models) > 1
+
+    def row(name: str, model: ModelResult) -> tuple[str, ...]:
+        lead = model.against_baseline
+        against = digits(lead.difference, metric, signed=True) if lead else ""
+        return (
+            f"{name} (best)" if compared and name == result.best else name,
+            digits(model.metrics.get(metric), metric),
+            *["baseline" if name == result.baseline else against] * compared,
+            *(digits(model.metrics.get(other), other, interval=False) for other in others),
+        )
+
+    return Grid(
+        f"Models on {judged_rows(result)}, with 95% intervals",
+        ("model", metric, *[f"against {result.baseline}"] * compared, *others),
+        tuple(row(name, model) for name, model in result.models.items()),
+    )
+
+
+def confusion(result: Result, name: str) -> Grid | None:
+    model = result.models[name]
+    title = f"{name} on {judged_rows(result)}"
+    if model.counts:
+        (no, yes), counts = result.classes, model.counts
+        at = "" if model.threshold is None else f", at threshold {model.threshold:.4g}"
+        return Grid(
+            title + at,
+            ("", f"predicted {yes}", f"predicted {no}"),
+            (
+                (f"actual {yes}", f"{digits(counts.tp)} TP", f"{digits(counts.fn)} FN"),
+                (f"actual {no}", f"{digits(counts.fp)} FP", f"{digits(counts.tn)} TN"),
+            ),
+        )
+    if not (cells := model.confusion):
+        return None
+    if len(result.classes) > MOST_CLASSES:
+        pairs = [(n, a, b) for a in cells for b, n in cells[a].items() if a != b and n]
+        worst = sorted(pairs, key=lambda pair: -pair[0])[:MOST_CLASSES]
+        rows = tuple((a, b, digits(n)) for n, a, b in worst)
+        return Grid(f"Most confused by {title}", ("actual", "predicted", "rows"), rows)
+    return Grid(
+        title,
+        ("actual \\ predicted", *result.classes),
+        tuple(
+            (a, *(digits(cells.get(a, {}).get(b, 0)) for b in result.classes))
+            for a in result.classes
+        ),
+    )
+
+
+def categories(result: Result, name: str) -> Grid:
+    errors = result.models[name].errors
+    total = sum(errors.counts.values())
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in errors.counts.items())
+    among = f"{errors.rows:,} rows" if errors.split == "all" else f"the {errors.split} rows"
+    meanings = {category.name: category.meaning for category in errors.details}
+    return Grid(
+        f"Errors of {name} among {among}: {kinds}",
+        ("category", "errors", "share", "meaning"),
+        tuple(
+            (category, f"{count:,}", f"{count / total:.0%}", meanings.get(category, ""))
+            for category, count in errors.categories.items()
+            if count
+        ),
+    )
+
+
+def weak_slices(result: Result, name: str) -> Grid:
+    return Grid(
+        f"Weak slices of {name}",
+        ("rule", "kind", "finding"),
+        tuple((one.rule, one.kind, one.finding) for one in result.models[name].weak_slices),
+    )
+
+
+def verdicts(result: Result) -> Grid:
+    return Grid(
+        "Hypotheses",
+        ("hypothesis", "metric", "from", "to", "difference", "verdict"),
+        tuple(
+            (
+                name,
+                one.metric,
+                digits(one.baseline, one.metric),
+                digits(one.experiment, one.metric),
+                digits(one.difference, one.metric, signed=True),
+                one.verdict,
+            )
+            for name, one in result.hypotheses.items()
+        ),
+    )
+
+
+def checks(result: Result) -> Grid:
+    rows = tuple((check.code, check.outcome, check.message) for check in result.checks)
+    return Grid("Checks", ("check", "outcome", "message"), rows)
+
+
+def gates(result: Result) -> Grid:
+    rows = tuple((gate.rule, gate.outcome, gate.message) for gate in result.gates)
+    return Grid("Gates", ("rule", "outcome", "message"), rows)
+
+
+def columns(result: Result) -> Grid:
+    described = result.data.columns if result.data else {}
+    rows = tuple((name, c.type, c.role, c.note or "") for name, c in described.items())
+    return Grid("Columns", ("column", "type", "role", "note"), rows)
