@@ -1,0 +1,69 @@
+"""Rows that a model cannot tell apart."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from fourfold.checks.codes import counted, passed, skipped, warned
+from fourfold.data.sides import Split
+from fourfold.data.table import Column, Table
+from fourfold.records.checks import Check
+
+_DUPLICATES, _CONFLICTS = "duplicate-rows", "conflicting-labels"
+
+
+def copies(table: Table, split: Split, columns: Sequence[Column]) -> tuple[Check, Check]:
+    """The checks for duplicate rows and for conflicting labels."""
+    if not columns:
+        reason = "No model is trained on a column."
+        return skipped(_DUPLICATES, reason), skipped(_CONFLICTS, reason)
+    # Polars' hash will do, since it is not kept.
+    inputs = pl.struct(column.key for column in columns).hash().alias("inputs")
+    repeated = (
+        table.frame.select(inputs, "label")
+        .collect()
+        .with_columns(part=pl.Series(split.side if split.fold is None else split.fold))
+        .with_row_index("position")
+        .filter(pl.col("inputs").is_duplicated())
+    )
+    return _duplicates(table, repeated), _conflicts(table, repeated)
+
+
+def _duplicates(table: Table, repeated: pl.DataFrame) -> Check:
+    same = ("inputs", "label")
+    later = repeated.filter(~pl.struct(same).is_first_distinct())
+    if later.is_empty():
+        return passed(_DUPLICATES, "No row repeats the features and label of another.")
+    straddling = repeated.filter(pl.col("part").n_unique().over(same) > 1).height
+    if straddling:
+        effect = (
+            f"{counted(straddling, 'row')} have a copy on another side of the split, which "
+            "rewards memorizing.\nUnless they are separate cases that happen to agree, remove "
+            "the copies."
+        )
+    else:
+        effect = (
+            "Copies stay on one side of the split, but each counts as a row.\n"
+            "Remove them if they were made by accident."
+        )
+    return warned(
+        _DUPLICATES,
+        f"{table.where(later['position'][0])} repeats the features and label of an earlier row "
+        f"({later.height:,} of {table.rows:,} rows do). {effect}",
+    )
+
+
+def _conflicts(table: Table, repeated: pl.DataFrame) -> Check:
+    torn = repeated.filter(pl.col("label").n_unique().over("inputs") > 1)
+    if torn.is_empty():
+        return passed(_CONFLICTS, "Rows with the same features have the same label.")
+    first = torn.row(0, named=True)
+    other = torn.filter(pl.col("inputs") == first["inputs"], pl.col("label") != first["label"])
+    return warned(
+        _CONFLICTS,
+        f"{table.where(first['position'])} and {table.where(other['position'][0])} have the same "
+        f"features but different labels ({torn.height:,} of {table.rows:,} rows are in such "
+        "conflicts), so no model can get them all right.\n"
+        "Review these labels, or add a column that tells the rows apart.",
+        [table.having("target")[0].name],
+    )

@@ -1,0 +1,123 @@
+"""The gate: everything that is checked before a table is split."""
+
+import importlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from fourfold.checks.codes import allowed, check_allow, counted, listed, merged, passed, skipped
+from fourfold.checks.expectations import own_rules
+from fourfold.checks.leak import target_leak
+from fourfold.checks.rules import Rule, built_in_rules
+from fourfold.config.checks import ChecksConfig
+from fourfold.data.export import with_inputs
+from fourfold.data.table import Table
+from fourfold.records.checks import Check
+
+if TYPE_CHECKING:
+    from fourfold.checks.suite import Breach
+
+MOST_FAILING_ROWS = 10_000
+"""How many rows are kept for each expectation. All of them are counted."""
+
+# What is said when the suite's checks pass, and when they do not apply.
+_SAID = {
+    "no-rows": ("The table has rows.", ""),
+    "missing-label": ("Every row has a label.", ""),
+    "missing-score": ("Every row has its supplied predictions.", "No predictions are supplied."),
+    "bad-weight": ("Every row has a usable weight.", "data.weight is not set."),
+    "bad-cost": ("Every row has a usable cost.", "No cost comes from a column."),
+    "missing-id": ("Every row has an id.", "data.id is not set."),
+    "duplicate-id": ("No id is repeated.", "data.id is not set."),
+    "missing-group": ("Every row has a group.", "data.group is not set."),
+    "missing-time": ("Every row has a time.", "data.time is not set."),
+    "expectation": ("Your expectations are met.", "checks.suite and checks.expect are not set."),
+}
+
+
+@dataclass(frozen=True)
+class Validation:
+    checks: tuple[Check, ...]
+    failing: pl.DataFrame
+    """`row`, `line`, `check` and the inputs as written, for each row that broke an expectation."""
+
+
+def warm_up() -> None:
+    """Imports Great Expectations, which takes seconds, so that other work can go on meanwhile."""
+    importlib.import_module("fourfold.checks.suite")
+
+
+def validate(table: Table, config: ChecksConfig, used: tuple[str, ...]) -> Validation:
+    """`used` names the columns that some trained model reads. A failure is returned, not raised."""
+    check_allow(config)
+    rules = [*built_in_rules(table), *own_rules(table, config)]
+
+    from fourfold.checks.suite import run_suite
+
+    breaches = run_suite(table, rules, MOST_FAILING_ROWS)
+    checks = list(_outcomes(table, rules, breaches))
+    if any(breach.rule.code in ("no-rows", "missing-label") for breach in breaches):
+        checks.append(skipped("target-leak", "The labels are incomplete."))
+    else:
+        checks.append(target_leak(table, used))
+    checks.append(_unused_columns(table, used))
+    return Validation(tuple(allowed(check, config) for check in checks), _failing(table, breaches))
+
+
+def _outcomes(table: Table, rules: Sequence[Rule], breaches: Sequence["Breach"]) -> Iterator[Check]:
+    for code, (fine, not_applicable) in _SAID.items():
+        own = [rule for rule in rules if rule.code == code]
+        if broken := [_broken(table, breach) for breach in breaches if breach.rule.code == code]:
+            yield merged(broken)
+        elif own:
+            yield passed(code, fine, dict.fromkeys(name for rule in own for name in rule.columns))
+        else:
+            yield skipped(code, not_applicable)
+
+
+def _broken(table: Table, breach: "Breach") -> Check:
+    rule = breach.rule
+    place = table.where(breach.positions[0]) if breach.positions else table.parts[0]
+    detail = ""
+    if breach.count > 1:
+        detail = f" (and on {counted(breach.count - 1, 'more line')})"
+    elif rule.origin and breach.observed is not None:
+        seen = breach.observed
+        detail = f": found {listed(map(str, seen)) if isinstance(seen, list) else seen}"
+    cut = f" The first {len(breach.positions):,} are listed."
+    return Check(
+        code=rule.code,
+        outcome="fail" if breach.stops else "warn",
+        columns=rule.columns,
+        message=f"{place}: {rule.fault}{detail}."
+        f"{cut if 0 < len(breach.positions) < breach.count else ''}\n{rule.advice}",
+    )
+
+
+def _failing(table: Table, breaches: Sequence["Breach"]) -> pl.DataFrame:
+    pairs = sorted({(row, breach.rule.code) for breach in breaches for row in breach.positions})
+    if not pairs:
+        return pl.DataFrame(schema={"row": pl.Int64, "line": pl.Int64, "check": pl.String})
+    rows = np.array([row for row, _ in pairs])
+    codes = pl.Series("check", [code for _, code in pairs])
+    return with_inputs(table.read(["row", "line"], rows).with_columns(codes), table, rows)
+
+
+def _unused_columns(table: Table, used: tuple[str, ...]) -> Check:
+    code = "unused-columns"
+    if not used:
+        return skipped(code, "No model is trained on a column.")
+    inferred = table.having("identifier", "counter", "constant")
+    if not (unused := [column for column in inferred if column.name not in used]):
+        return passed(code, "No column was taken for an identifier, a counter or a constant.")
+    reasons = listed(f'"{column.name}" ({column.role})' for column in unused)
+    return Check(
+        code=code,
+        outcome="warn",
+        columns=tuple(column.name for column in unused),
+        message=f"Kept out of the features: {reasons}.\n"
+        "To train on one of them, list it under a model's add.",
+    )

@@ -1,0 +1,77 @@
+"""Whether the target is an exact sum, or any linear combination, of some columns."""
+
+import numpy as np
+import polars as pl
+
+from fourfold.checks.leak_recoding import LEAST_ROWS, UNUSUAL_ROWS_OFF, Numbers, few_off, spread
+from fourfold.data.table import Positions
+
+EXACT = 1e-3
+"""A miss this small beside the target's spread is rounding."""
+
+_FITTED_ROWS = 4_000
+_ROWS_PER_TERM = 4
+_REFITS, _KEPT = 5, 0.8
+_NOTHING = 1e-10
+
+
+def exact_terms(columns: dict[str, pl.Series], target: Numbers) -> tuple[str, ...]:
+    """The columns of the formula, or none. An empty cell counts as 0, as in a spreadsheet."""
+    distinct, codes = np.unique(target, return_inverse=True)
+    if not columns or len(target) < LEAST_ROWS or len(distinct) < 2:
+        return ()
+    tolerance = EXACT * (spread(distinct) or float(np.ptp(distinct)))
+    cells = np.stack([values.cast(pl.Float64).to_numpy() for values in columns.values()])
+    empty = ~np.isfinite(cells)
+    cells[empty] = 0
+    pool = np.arange(0, len(target), -(-len(target) // _FITTED_ROWS))
+    rows = pool
+    # Fitting again without the worst rows keeps a few wrong ones from hiding the formula.
+    for _ in range(_REFITS):
+        with np.errstate(all="ignore"):
+            terms, weights = _fit(cells[:, rows], target[rows], tolerance)
+            miss = target - weights @ cells[terms]
+            miss = np.abs(miss - np.median(miss[rows]))
+        off = ~(miss <= tolerance)
+        judged = ~(off & empty[terms].any(axis=0))
+        if len(terms) and judged.mean() >= 0.5 and _holds(off[judged], codes[judged]):
+            names = list(columns)
+            return tuple(names[term] for term in sorted(terms))
+        rows = pool[miss[pool] <= np.nanquantile(np.append(miss[pool], 0), _KEPT)]
+        if len(rows) < _ROWS_PER_TERM:
+            break
+    return ()
+
+
+def _holds(off: np.ndarray[tuple[int], np.dtype[np.bool_]], codes: Positions) -> bool:
+    unusual = codes != np.bincount(codes).argmax()
+    return few_off(int(off.sum()), codes) and bool(off[unusual].mean() <= UNUSUAL_ROWS_OFF)
+
+
+def _fit(cells: Numbers, target: Numbers, tolerance: float) -> tuple[Positions, Numbers]:
+    """Least squares that takes one column at a time, so that it works on a wide table too."""
+    cells, target = cells - cells.mean(axis=1, keepdims=True), target - target.mean()
+    lengths = np.linalg.norm(cells, axis=1)
+    usable = np.isfinite(lengths) & (lengths > 0)
+    cells = np.where(usable[:, None], cells / lengths[:, None], 0)
+    gram, products = cells @ cells.T, cells @ target
+    # What is left of each column, and of its product with the target, beside those taken.
+    left, shared, unexplained = usable.astype(np.float64), products.copy(), target @ target
+    factors = np.zeros((min(len(cells), len(target) // _ROWS_PER_TERM), len(cells)))
+    taken: list[int] = []
+    for factor in factors:
+        gains = np.where(left > _NOTHING, shared**2 / left, 0)
+        best = int(gains.argmax())
+        # A column that explains no more than chance would ends the search.
+        if not gains[best] > max(2 * unexplained / len(target), _NOTHING * tolerance**2):
+            break
+        factor[:] = (gram[best] - factors[:, best] @ factors) / np.sqrt(left[best])
+        shared -= factor * shared[best] / np.sqrt(left[best])
+        left -= factor**2
+        unexplained -= gains[best]
+        taken.append(best)
+    terms = np.array(taken, dtype=np.intp)
+    weights = np.linalg.solve(gram[np.ix_(terms, terms)], products[terms])
+    # A column taken early may have been made needless by later ones.
+    terms = terms[np.abs(weights) / np.sqrt(len(target)) > tolerance / 2]
+    return terms, np.linalg.solve(gram[np.ix_(terms, terms)], products[terms]) / lengths[terms]

@@ -1,0 +1,145 @@
+"""Whether one column is the target in other words."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from fourfold.data.table import Positions
+
+Numbers = NDArray[np.float64]
+
+ROWS_OFF = 0.02
+"""The share of all rows that may break a relation."""
+UNUSUAL_ROWS_OFF = 0.1
+"""The same, against the rows outside the commonest class: a constant fits a rare class well."""
+LEAST_ROWS, LEAST_UNUSUAL_ROWS = 30, 10
+"""Fewer rows than these can obey a relation by chance."""
+
+_ROWS_PER_VALUE = 5
+_FEW_LEVELS = 20
+_LEAST_STEPS, _STEPS_OFF = 100, 0.05
+_CUT_ROWS_OFF = 0.005
+_NEAR_CUT, _LEAST_NEAR_CUT = 0.25, 20
+
+
+@dataclass(frozen=True)
+class Relation:
+    kind: str
+    """Completes "the target is ... COLUMN"."""
+    certain: bool
+
+
+@dataclass(frozen=True)
+class Target:
+    values: Numbers
+    codes: Positions
+    """Numbers the distinct values."""
+    has_levels: bool
+    """Classes, or so few numbers that they can be treated as classes."""
+
+    @classmethod
+    def of(cls, label: NDArray[np.generic], is_class: bool) -> "Target":
+        distinct, codes = np.unique(label, return_inverse=True)
+        return cls(label.astype(np.float64), codes, is_class or len(distinct) <= _FEW_LEVELS)
+
+
+def relation(values: pl.Series, target: Target) -> Relation | None:
+    """The firmest relation between a column and the target, if there is one."""
+    present = values.is_not_null().to_numpy()
+    found = []
+    if not present.all() and (gaps := _mapping(present.astype(np.intp), target.codes)):
+        found.append(Relation("told by the empty cells of", gaps.certain))
+    if present.mean() >= 0.5:
+        values, codes = values.drop_nulls(), target.codes[present]
+        if values.n_unique() * _ROWS_PER_VALUE <= len(values):
+            found.append(_mapping(values.rank("dense").to_numpy().astype(np.intp), codes))
+        if values.dtype.is_numeric():
+            numbers = values.cast(pl.Float64).to_numpy()
+            found.append(_monotone(numbers, target.values[present]))
+            if target.has_levels:
+                found.append(_cut(numbers, codes))
+    return max(filter(None, found), key=lambda one: one.certain, default=None)
+
+
+def few_off(off: int, codes: Positions, share: float = ROWS_OFF) -> bool:
+    """Whether so few rows break a relation that it still gives these labels away."""
+    unusual = len(codes) - int(np.bincount(codes).max())
+    enough = len(codes) >= LEAST_ROWS and unusual >= LEAST_UNUSUAL_ROWS
+    return enough and off <= min(share * len(codes), UNUSUAL_ROWS_OFF * unusual)
+
+
+def _mapping(feature: Positions, codes: Positions) -> Relation | None:
+    """Each value of the feature goes with one label; if each label also has one value, a copy."""
+    width = int(codes.max()) + 1
+    pairs, counts = np.unique(feature * width + codes, return_counts=True)
+
+    def off(by: Positions) -> int:
+        commonest = np.zeros(by.max() + 1, dtype=np.int64)
+        np.maximum.at(commonest, by, counts)
+        return len(codes) - int(commonest.sum())
+
+    if not few_off(wrong := off(pairs // width), codes):
+        return None
+    if few_off(off(pairs % width), feature):
+        return Relation("a copy or a recoding of", certain=True)
+    if few_off(wrong, codes, _CUT_ROWS_OFF):
+        return Relation("almost fully determined by", certain=False)
+    return None
+
+
+def _monotone(feature: Numbers, target: Numbers) -> Relation | None:
+    """From each value of the feature to the next, the target only rises or only falls."""
+    order = np.argsort(feature)
+    feature, target = feature[order], target[order]
+    starts = np.flatnonzero(np.concatenate([[True], feature[1:] != feature[:-1]]))
+    low, high = np.minimum.reduceat(target, starts), np.maximum.reduceat(target, starts)
+    steps = np.count_nonzero((low[1:] != high[:-1]) | (high[1:] != low[:-1]))
+    against = min(np.count_nonzero(low[1:] < high[:-1]), np.count_nonzero(high[1:] > low[:-1]))
+    if steps < _FEW_LEVELS or against > _STEPS_OFF * steps:
+        return None
+    # In a short table, any two things that grow with time rise together.
+    certain = steps >= _LEAST_STEPS or (steps >= LEAST_ROWS and np.array_equal(feature, target))
+    return Relation("a copy or a monotone recoding of", certain=bool(certain))
+
+
+def _cut(feature: Numbers, codes: Positions) -> Relation | None:
+    """The classes are ranges of the feature, as `late` is `delay > 15`.
+
+    A feature that is merely strong has mixed classes near a cut, or hardly any rows there.
+    """
+    order = np.lexsort([feature, codes])
+    classes = np.split(feature[order], np.flatnonzero(np.diff(codes[order])) + 1)
+    classes.sort(key=lambda values: values[len(values) // 2])
+    off = near_off = near_below = near_above = 0
+    for lower, upper in pairwise(classes):
+        cuts = np.unique(upper)
+        wrong = len(lower) - np.searchsorted(lower, cuts) + np.searchsorted(upper, cuts)
+        off += int(wrong.min())
+        if not few_off(off, codes, _CUT_ROWS_OFF):
+            return None
+        cut = cuts[wrong.argmin()]
+        if not len(below := lower[lower < cut]):
+            return None
+        reach = _NEAR_CUT * min(spread(lower), spread(upper))
+        # Whole numbers are near a cut when no other value lies between.
+        step = np.diff(np.unique(np.concatenate([below, cuts]))).min()
+        start, end = cut - step - reach, cut + reach
+        near_below += np.count_nonzero(below >= start - step / 2)
+        near_above += np.count_nonzero((upper >= cut) & (upper <= end))
+        near_off += np.count_nonzero((lower >= cut) & (lower <= end))
+        near_off += np.count_nonzero((upper < cut) & (upper >= start - step / 2))
+    if len(classes) < 2:
+        return None
+    crowded = min(near_below, near_above) >= _LEAST_NEAR_CUT
+    if crowded and near_off <= ROWS_OFF * (near_below + near_above):
+        return Relation("made by a cut-off on", certain=True)
+    return Relation("almost fully determined by", certain=False)
+
+
+def spread(values: Numbers) -> float:
+    """The interquartile range, which a few wild values cannot stretch."""
+    low, high = np.quantile(values, [0.25, 0.75], method="nearest")
+    return float(high - low)

@@ -1,0 +1,83 @@
+"""A hash of rows that never changes: every stored split depends on its values.
+
+Polars' own hash differs between versions. This one is the SplitMix64 finalizer over a cell's bits;
+each distinct text is first reduced to bits by XXH3, whose output is frozen by its specification.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from fourfold.data.table import Column, Positions, Table
+
+Hashes = NDArray[np.uint64]
+
+# Up to 15 digits, which a float holds exactly.
+_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,14})$"
+
+
+def hash_rows(
+    table: Table, columns: Iterable[Column], salt: int = 0, rows: Positions | None = None
+) -> Hashes:
+    """One hash per row, whatever the order of the columns and the spelling of a number.
+
+    A missing cell adds nothing, so a new column changes no row in which it is empty.
+    """
+    total = np.zeros(table.rows if rows is None else len(rows), dtype=np.uint64)
+    for column in columns:
+        values = table.series(column.key, rows)
+        cells = mix(_bits(values) ^ np.uint64(_text_bits(column.name.casefold())))
+        if values.has_nulls():
+            cells[values.is_null().to_numpy()] = 0
+        total += cells
+    return salted(total, salt)
+
+
+def salted(hashes: Hashes, salt: int) -> Hashes:
+    """Other hashes, unrelated to these, and equal where these are equal."""
+    return mix(hashes ^ np.uint64(_text_bits(str(salt))))
+
+
+def mix(bits: Hashes) -> Hashes:
+    """SplitMix64: one to one, and each bit of the input reaches every bit of the output."""
+    mixed = bits + np.uint64(0x9E3779B97F4A7C15)
+    mixed ^= mixed >> np.uint64(30)
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    mixed ^= mixed >> np.uint64(27)
+    mixed *= np.uint64(0x94D049BB133111EB)
+    mixed ^= mixed >> np.uint64(31)
+    return mixed
+
+
+def distinct_codes(values: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
+    """The sorted distinct values, and each row's index among them; one more if it is missing."""
+    distinct = values.unique().drop_nulls().sort()
+    indices = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
+    codes = values.replace_strict(distinct, indices, default=len(distinct), return_dtype=pl.UInt32)
+    return distinct, codes.to_numpy()
+
+
+def _bits(values: pl.Series) -> Hashes:
+    if values.dtype == pl.Float32:
+        # Through its shortest spelling, so that a stored 0.7 is the 0.7 of a text file.
+        values = values.cast(pl.String).cast(pl.Float64)
+    if values.dtype.is_numeric():
+        # Adding zero turns -0.0 into 0.0.
+        return (values.cast(pl.Float64).fill_null(0).to_numpy() + 0.0).view(np.uint64)
+    if values.dtype.is_temporal():
+        return values.dt.epoch("us").fill_null(0).to_numpy().view(np.uint64)
+    texts = values.cast(pl.String).fill_null("")
+    distinct = texts.unique()
+    encoded = distinct.cast(pl.Binary).to_list()
+    bits = np.fromiter(map(xxh3_64_intdigest, encoded), dtype=np.uint64, count=len(distinct))
+    # The id 12 keeps its hash on the day that an id A13 turns its column from numbers into text.
+    integers = distinct.str.contains(_PLAIN_INTEGER)
+    bits[integers.to_numpy()] = _bits(distinct.filter(integers).cast(pl.Float64))
+    return texts.replace_strict(distinct, pl.Series(bits), return_dtype=pl.UInt64).to_numpy()
+
+
+def _text_bits(text: str) -> int:
+    return xxh3_64_intdigest(text.encode())
