@@ -38,7 +38,6 @@ class Document:
 def parse(text: str | bytes, source: str) -> Document:
     document = Document(source)
     try:
-        _refuse_deep_nesting(text, source)
         node = yaml.compose(text, Loader=yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -48,16 +47,6 @@ def parse(text: str | bytes, source: str) -> Document:
         raise ConfigError(f"{source} is not text in UTF-8. Save it with that encoding.") from None
     document.value = None if node is None else _build(node, (), document)
     return document
-
-
-def _refuse_deep_nesting(text: str | bytes, source: str) -> None:
-    # libyaml composes by recursion in C, where running out of stack kills the process.
-    depth = 0
-    for event in yaml.parse(text, Loader=yaml.CSafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise ConfigError(f"{source} nests deeper than {MAX_DEPTH} levels.")
 
 
 def _build(node: yaml.Node, location: Location, document: Document) -> Any:
