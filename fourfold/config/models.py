@@ -1,8 +1,8 @@
 """One entry of the `models` section. A hypothesis changes exactly one of its fields."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, PositiveFloat, model_validator
 
 from fourfold.config.metrics import Threshold
 from fourfold.config.section import Section, Text, Texts
@@ -11,6 +11,18 @@ Kind = Literal[
     "dummy", "linear", "decision_tree", "random_forest", "xgboost", "sklearn", "supplied"
 ]
 """From the simplest to the least simple."""
+
+_LEARNING = ("params", "drop", "add", "derive", "class_weight", "calibration", "train_share")
+_KEYS: dict[Kind, tuple[str, ...]] = {
+    "dummy": ("class_weight", "train_share"),
+    "linear": _LEARNING,
+    "decision_tree": _LEARNING,
+    "random_forest": _LEARNING,
+    "xgboost": _LEARNING,
+    "sklearn": ("estimator", *_LEARNING),
+    "supplied": ("score", "prediction"),
+}
+"""The keys that each kind takes, besides seed and threshold."""
 
 
 class ModelSpec(Section):
@@ -26,7 +38,7 @@ class ModelSpec(Section):
     """Columns that this model uses although others do not, such as those in data.drop."""
     derive: dict[Text, str] = {}
     """New features, each a name and a SQL expression over one row's columns."""
-    class_weight: Literal["balanced"] | dict[Text, float] | None = None
+    class_weight: Literal["balanced"] | dict[Text, PositiveFloat] | None = None
     """Weights of the classes in training."""
     calibration: Literal["sigmoid", "isotonic"] | None = None
     """Recalibrate the scores, on training rows that the model has not seen."""
@@ -40,6 +52,21 @@ class ModelSpec(Section):
     """For kind supplied: the column of predicted labels or values."""
     threshold: Threshold | None = None
     """This model's threshold, in place of the shared one."""
+
+    @model_validator(mode="after")
+    def _keys_suit_kind(self) -> Self:
+        for name, field in type(self).model_fields.items():
+            kinds = [kind for kind, keys in _KEYS.items() if name in keys]
+            if kinds and self.kind not in kinds and getattr(self, name) != field.default:
+                raise ValueError(
+                    f"kind {self.kind} takes no {field.alias or name}, which is for"
+                    f" {', '.join(kinds)}"
+                )
+        if self.kind == "sklearn" and not self.estimator:
+            raise ValueError("kind sklearn needs a class, such as sklearn.svm.LinearSVC")
+        if self.kind == "supplied" and not self.score and self.prediction is None:
+            raise ValueError("kind supplied needs a score column, a prediction column or both")
+        return self
 
     @property
     def trains(self) -> bool:

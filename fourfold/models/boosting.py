@@ -1,0 +1,189 @@
+"""XGBoost, stopped early on a part of the training rows."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from fourfold.config.models import ModelSpec
+from fourfold.faults import ConfigError
+from fourfold.metrics.predictions import Array
+from fourfold.models.lesson import Lesson, Matrix, Params, Truth
+from fourfold.models.libraries import library
+from fourfold.models.parameters import check_names
+
+_ALIASES = {
+    "eta": "learning_rate",
+    "lambda": "reg_lambda",
+    "alpha": "reg_alpha",
+    "min_split_loss": "gamma",
+    "seed": "random_state",
+    "nthread": "n_jobs",
+    "num_boost_round": "n_estimators",
+}
+_COUNTS = ("n_estimators", "early_stopping_rounds")
+_NOT_PASSED = (*_COUNTS, "random_state", "n_jobs", "verbosity", "enable_categorical")
+_OUTSIDE_CONFIG = ("eval_metric", "huber_slope", "quantile_alpha", "tweedie_variance_power")
+"""Parameters that a booster's own config lists only once they are in use."""
+_NOT_OFFERED = (
+    "booster", "device", "num_class", "num_feature", "num_target", "process_type", "multi_strategy",
+    "monotone_constraints", "interaction_constraints", "validate_parameters",
+)  # fmt: skip
+"""We fix these, or they refer to encoded columns, which users never see."""
+_MOST_ROUNDS = 1_000
+_PATIENCE = 20
+_UNWATCHED_ROUNDS = 100
+_LEAST_WATCHED = 10
+_LARGE = 50_000
+"""From this many rows, a tenth is enough to watch, and a refit with it would add little."""
+
+
+@dataclass(frozen=True)
+class Boosted:
+    model: bytes
+    """In XGBoost's own format, Universal Binary JSON."""
+    classes: int
+    offset: float = 0.0
+    scale: float = 1.0
+
+    @cached_property
+    def _booster(self) -> tuple[Any, Lock]:
+        booster = library("xgboost").Booster({"nthread": 1}, model_file=bytearray(self.model))
+        return booster, Lock()
+
+    def outputs(self, x: Matrix, threads: int) -> Array:
+        booster, lock = self._booster
+        with lock:
+            booster.set_param("nthread", threads)
+            found = booster.inplace_predict(x).astype(np.float64).reshape(x.shape[0], -1)
+        if self.classes == 2:
+            return np.column_stack([1 - found, found])
+        if self.classes:
+            return found / found.sum(axis=1, keepdims=True)
+        return found * self.scale + self.offset
+
+    def pushes(self, x: Matrix, toward: Array) -> Array:
+        booster, lock = self._booster
+        rows = library("xgboost").DMatrix(x, nthread=1)
+        with lock:
+            booster.set_param("nthread", 1)
+            found = booster.predict(rows, pred_contribs=True, approx_contribs=True)
+        if self.classes > 2:
+            found = found[np.arange(len(found)), toward]
+        return found[:, :-1].astype(np.float64) * self.scale
+
+
+def _objective(classes: int) -> dict[str, Any]:
+    if classes > 2:
+        return {"objective": "multi:softprob", "num_class": classes}
+    return {"objective": "binary:logistic" if classes else "reg:squarederror"}
+
+
+def _given(spec: ModelSpec) -> dict[str, Any]:
+    return {_ALIASES.get(k, k): value for k, value in spec.params.items() if value is not None}
+
+
+def _passed(params: Params) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if name not in _NOT_PASSED}
+
+
+def _names(config: Any) -> set[str]:
+    """The parameters in a booster's config."""
+    if isinstance(config, list):
+        return set().union(*map(_names, config))
+    if not isinstance(config, dict):
+        return set()
+    groups = (group for name, group in config.items() if name.endswith("_param"))
+    return set().union(*groups, *map(_names, config.values()))
+
+
+def check_boosting(key: str, spec: ModelSpec, classes: int) -> None:
+    """Tries the parameters on a few made-up rows, since only training checks their values."""
+    xgboost, given = library("xgboost"), _given(spec)
+    label = np.arange(max(classes, 2)) if classes else np.array([0.25, 0.75])
+    rows = xgboost.DMatrix(label[:, None], label=label, nthread=1)
+    ours = _objective(classes) | {"nthread": 1}
+    known = _names(json.loads(xgboost.train(ours, rows, 1).save_config()))
+    known |= {*_ALIASES, *_NOT_PASSED, *_OUTSIDE_CONFIG, "scale_pos_weight"}
+    if fixed := [name for name in spec.params if name in _NOT_OFFERED]:
+        raise ConfigError(f"{key}.params.{fixed[0]} cannot be set here. Remove it.")
+    check_names(key, dict.fromkeys(spec.params) | given, "XGBoost", sorted(known))
+    for name in _COUNTS:
+        if name in given and not (type(given[name]) is int and given[name] > 0):
+            raise ConfigError(f"{key}.params.{name} must be a whole number above 0.")
+    objective = str(given.get("objective", ours["objective"]))
+    if objective != ours["objective"] and (classes or not objective.startswith(("reg:", "count:"))):
+        raise ConfigError(f"{key}.params.objective: {objective} does not suit this task.")
+    if "scale_pos_weight" in given and classes != 2:
+        raise ConfigError(f"{key}.params.scale_pos_weight is only for two classes.")
+    try:
+        xgboost.train(ours | _passed(given), rows, 1, evals=[(rows, "rows")], verbose_eval=False)
+    except (TypeError, ValueError) as error:
+        raise ConfigError(f"{key}.params: {_plainly(error)}") from None
+
+
+def _plainly(error: Exception) -> str:
+    """XGBoost's message without its clock time, source line and stack."""
+    return re.sub(r"^\[[\d:]+\] \S+ ", "", str(error)).splitlines()[0]
+
+
+def _defaults(lesson: Lesson) -> dict[str, Any]:
+    rows, classes = len(lesson.truth), lesson.truth.classes
+    has_text = lesson.is_term.any()
+    return _objective(classes) | {
+        "learning_rate": 0.3 if classes > 10 else 0.15 if rows >= _LARGE or has_text else 0.08,
+        "max_depth": 4 if rows < 5_000 else 6 if rows < _LARGE else 8,
+        "min_child_weight": 0.1 if classes > 10 else 1,
+        "subsample": 0.8,
+        "colsample_bytree": 0.3 if has_text else 1.0,
+        "colsample_bylevel": 1.0 if has_text or lesson.x.shape[1] < 5 else 0.7,
+    }
+
+
+def _units(truth: Truth, given: Params) -> tuple[float, float]:
+    """An offset and a scale for the labels, where float32 would lose their differences."""
+    mean, spread = float(truth.label.mean()), float(truth.label.std())
+    if truth.classes or "objective" in given or (abs(mean) / 1e3 < spread > 0.1 and spread < 1e12):
+        return 0.0, 1.0
+    return mean, spread or 1.0
+
+
+def fit_boosting(spec: ModelSpec, lesson: Lesson) -> Boosted:
+    xgboost, given, truth = library("xgboost"), _given(spec), lesson.truth
+    seed = lesson.random_state(given)
+    params = _defaults(lesson) | _passed(given) | {"seed": seed, "nthread": lesson.threads}
+    offset, scale = _units(truth, given)
+
+    def matrix(rows: Array | slice, like: Any = None) -> Any:
+        return xgboost.QuantileDMatrix(
+            lesson.x[rows],
+            label=(truth.label[rows] - offset) / scale,
+            weight=None if lesson.weight is None else lesson.weight[rows],
+            nthread=lesson.threads,
+            max_bin=params.get("max_bin"),
+            ref=like,
+        )
+
+    booster, rounds = None, given.get("n_estimators", _UNWATCHED_ROUNDS)
+    is_large = len(truth) >= _LARGE
+    watched = truth.places(seed) > (0.9 if is_large else 0.8)
+    wants_stopping = "n_estimators" not in given or "early_stopping_rounds" in given
+    if wants_stopping and watched.sum() >= _LEAST_WATCHED:
+        fitted = matrix(~watched)
+        stopped = xgboost.train(
+            params,
+            fitted,
+            given.get("n_estimators", _MOST_ROUNDS),
+            evals=[(matrix(watched, fitted), "watched")],
+            early_stopping_rounds=given.get("early_stopping_rounds", _PATIENCE),
+            verbose_eval=False,
+        )
+        rounds = stopped.best_iteration + 1
+        booster = stopped[:rounds] if is_large else None
+    if booster is None:
+        booster = xgboost.train(params, matrix(slice(None)), rounds)
+    return Boosted(bytes(booster.save_raw("ubj")), truth.classes, offset, scale)

@@ -1,0 +1,42 @@
+"""Users' parameters for a scikit-learn estimator."""
+
+import inspect
+from typing import Any
+
+from fourfold.faults import ConfigError, suggestion
+from fourfold.models.lesson import Lesson, Params
+
+_RUNS_DECIDE = {"n_jobs": None, "verbose": 0}
+"""Accepted and overruled: the run shares out the cores and owns the terminal."""
+
+
+def check_names(key: str, params: Params, owner: str, known: list[str]) -> None:
+    for name in params:
+        if name not in known:
+            hint = suggestion(name, known)
+            raise ConfigError(f'{key}.params: {owner} has no parameter "{name}". {hint}')
+    seed = params.get("random_state")
+    if seed is not None and not (isinstance(seed, int) and seed >= 0):
+        raise ConfigError(f"{key}.params.random_state must be a whole number, not {seed!r}.")
+
+
+def check_estimator(key: str, estimator: Any, params: Params) -> Any:
+    """An instance of the class with these parameters, if it accepts them."""
+    check_names(key, params, estimator.__name__, list(inspect.signature(estimator).parameters))
+    try:
+        instance = estimator(**params)
+        if hasattr(instance, "_parameter_constraints"):
+            instance._validate_params()
+    except (TypeError, ValueError) as error:
+        raise ConfigError(f"{key}.params: {error}") from None
+    if isinstance(params.get("class_weight"), dict):
+        raise ConfigError(f"{key}.params.class_weight: move it to {key}.class_weight.")
+    return instance
+
+
+def build(estimator: Any, params: Params, lesson: Lesson) -> Any:
+    known = inspect.signature(estimator).parameters
+    ours = {name: value for name, value in _RUNS_DECIDE.items() if name in params}
+    if "random_state" in known:
+        ours["random_state"] = lesson.random_state(params)
+    return estimator(**{**params, **ours})

@@ -1,0 +1,164 @@
+"""Decision trees and random forests: grown by scikit-learn, kept as plain arrays."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fourfold.config.models import ModelSpec
+from fourfold.metrics.predictions import Array
+from fourfold.models.lesson import Lesson, Matrix
+from fourfold.models.libraries import library
+from fourfold.models.parameters import build, check_estimator
+
+_CLASSES = {
+    "decision_tree": ("sklearn.tree", "DecisionTree"),
+    "random_forest": ("sklearn.ensemble", "RandomForest"),
+}
+_ROWS_PER_TREE = 30_000
+"""The most rows that one tree of a forest draws; other trees see the others."""
+
+
+@dataclass(frozen=True)
+class Trees:
+    """The nodes of all trees, one tree after another. A row gets the mean of its leaves."""
+
+    starts: Array
+    """Each tree's first node, then the number of nodes."""
+    left: Array
+    """A child's number within its tree; -1 at a leaf."""
+    right: Array
+    feature: Array
+    threshold: Array
+    """Values up to this go left."""
+    values: Matrix
+    """The mean output of each node's training rows. Sparse, as deep nodes hold few classes."""
+    width: int
+
+    def __post_init__(self) -> None:
+        # Compiled code follows these numbers unchecked.
+        sizes = np.diff(self.starts)
+        own = np.arange(len(self.left)) - np.repeat(self.starts[:-1], sizes)
+        is_sound = (self.feature >= 0) & (self.feature < self.width)
+        for child in (self.left, self.right):
+            is_sound &= (child > own) & (child < np.repeat(sizes, sizes))
+        if not (sizes.all() and (is_sound | (self.left == -1)).all()):
+            raise ValueError("a tree's nodes do not fit together")
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Trees":
+        trees = [one.tree_ for one in getattr(estimator, "estimators_", [estimator])]
+
+        def joined(name: str, dtype: type) -> Array:
+            return np.concatenate([getattr(tree, name) for tree in trees]).astype(dtype)
+
+        return cls(
+            starts=np.cumsum([0, *(tree.node_count for tree in trees)]),
+            left=joined("children_left", np.int32),
+            right=joined("children_right", np.int32),
+            feature=joined("feature", np.int32),
+            threshold=joined("threshold", np.float64),
+            values=sparse.vstack([sparse.csr_array(t.value[:, 0]) for t in trees], format="csr"),
+            width=int(estimator.n_features_in_),
+        )
+
+    @cached_property
+    def _walkers(self) -> list[Any]:
+        """scikit-learn's compiled trees, which find leaves several times faster than NumPy."""
+        compiled, walkers = library("sklearn.tree._tree"), []
+        for start, end in pairwise(self.starts):
+            nodes = np.zeros(end - start, dtype=compiled.NODE_DTYPE)
+            nodes["left_child"], nodes["right_child"] = self.left[start:end], self.right[start:end]
+            nodes["feature"], nodes["threshold"] = (
+                self.feature[start:end],
+                self.threshold[start:end],
+            )
+            state = {"nodes": nodes, "node_count": len(nodes), "max_depth": len(nodes)}
+            walkers.append(compiled.Tree(self.width, np.ones(1, dtype=np.intp), 1))
+            walkers[-1].__setstate__(state | {"values": np.zeros((len(nodes), 1, 1))})
+        return walkers
+
+    def _leaves(self, x: Matrix, threads: int) -> Array:
+        """A row per tree."""
+        if x.shape[1] != self.width:
+            raise ValueError(f"the trees take {self.width} features, not {x.shape[1]}")
+        x = sparse.csr_matrix(x) if sparse.issparse(x) else x
+        with ThreadPoolExecutor(threads) as pool:
+            leaves = list(pool.map(lambda walker: walker.apply(x), self._walkers))
+        return np.array(leaves) + self.starts[:-1, None]
+
+    def outputs(self, x: Matrix, threads: int) -> Array:
+        leaves = self._leaves(x, threads)
+        cells = (np.ones(leaves.size), leaves.T.ravel(), np.arange(x.shape[0] + 1) * len(leaves))
+        reached = sparse.csr_array(cells, shape=(x.shape[0], len(self.left)))
+        return (reached @ self.values).toarray() / len(leaves)
+
+    @cached_property
+    def _parents(self) -> Array:
+        offset = np.repeat(self.starts[:-1], np.diff(self.starts))
+        inner, parents = np.flatnonzero(self.left >= 0), np.full(len(self.left), -1)
+        for child in (self.left, self.right):
+            parents[child[inner] + offset[inner]] = inner
+        return parents
+
+    def pushes(self, x: Matrix, toward: Array) -> Array:
+        """Each step on a row's path changes the expected output; the split's feature gets that."""
+        leaves = self._leaves(x, threads=1)
+        node, row = leaves.ravel(), np.tile(np.arange(x.shape[0]), len(leaves))
+        pushes = np.zeros(x.shape)
+        while (is_below := self._parents[node] >= 0).any():
+            node, row = node[is_below], row[is_below]
+            parent = self._parents[node]
+            step = self.values[node, toward[row]] - self.values[parent, toward[row]]
+            np.add.at(pushes, (row, self.feature[parent]), step)
+            node = parent
+        return pushes / len(leaves)
+
+
+def _estimator(spec: ModelSpec, classes: int) -> Any:
+    module, name = _CLASSES[spec.kind]
+    return getattr(library(module), name + ("Classifier" if classes else "Regressor"))
+
+
+def check_trees(key: str, spec: ModelSpec, classes: int) -> None:
+    check_estimator(key, _estimator(spec, classes), spec.params)
+
+
+def _leaf_rows(lesson: Lesson, rows: int, share: float) -> int:
+    """Leaves grow with the root of the rows. Rare classes and rare words need small ones."""
+    truth = lesson.truth
+    if truth.classes:
+        rows = min(rows, 4 * int(np.sort(np.bincount(truth.label))[(truth.classes - 1) // 2]))
+    divisor = (max(truth.classes - 1, 1) if truth.classes else 4) * (
+        4 if lesson.is_term.any() else 1
+    )
+    return max(1, round(share * math.sqrt(rows) / divisor))
+
+
+def fit_tree(spec: ModelSpec, lesson: Lesson) -> Trees:
+    defaults = {"min_samples_leaf": _leaf_rows(lesson, len(lesson.truth), share=1.0)}
+    return _grow(
+        build(_estimator(spec, lesson.truth.classes), defaults | spec.params, lesson), lesson
+    )
+
+
+def fit_forest(spec: ModelSpec, lesson: Lesson) -> Trees:
+    rows, classes = len(lesson.truth), lesson.truth.classes
+    defaults: dict[str, Any] = {
+        "min_samples_leaf": _leaf_rows(lesson, min(rows, _ROWS_PER_TREE), share=0.06),
+        "max_features": "sqrt" if classes or lesson.is_term.any() else 0.5,
+    }
+    if rows > _ROWS_PER_TREE and spec.params.get("bootstrap", True):
+        defaults["max_samples"] = _ROWS_PER_TREE
+    forest = build(_estimator(spec, classes), defaults | spec.params, lesson)
+    return _grow(forest.set_params(n_jobs=lesson.threads), lesson)
+
+
+def _grow(estimator: Any, lesson: Lesson) -> Trees:
+    x = lesson.x.tocsc() if sparse.issparse(lesson.x) else np.asfortranarray(lesson.x)
+    return Trees.of(estimator.fit(x, lesson.truth.label, sample_weight=lesson.weight))
