@@ -1,0 +1,56 @@
+"""Which model is best, and whether its lead is real."""
+
+from typing import get_args
+
+from fourfold.config.models import Kind, ModelSpec
+from fourfold.metrics.estimate import ROUNDING, value
+from fourfold.metrics.metric import Metric
+from fourfold.metrics.paired import paired
+from fourfold.metrics.scored import Scored
+from fourfold.records.performance import Comparison, Ranking
+
+_SIGNIFICANCE = 0.05
+
+
+def rank(
+    scored: dict[str, Scored], specs: dict[str, ModelSpec], metric: Metric, baseline: str
+) -> Ranking:
+    """The tuning rows choose the best, a tie going to the simpler; the judged rows compare."""
+    simplicity = {name: get_args(Kind).index(specs[name].kind) for name in scored}
+    names = sorted(scored, key=simplicity.__getitem__)
+    sign = 1 if metric.higher_is_better else -1
+    values = {name: value(scored[name].tuning, metric) for name in names} if names[1:] else {}
+    merits = {name: sign * found for name, found in values.items() if found is not None}
+    if merits:
+        top = max(merits.values())
+        best = next(name for name in merits if merits[name] >= top - ROUNDING * abs(top))
+    else:
+        best = baseline
+
+    compared: dict[tuple[str, str], Comparison] = {}
+
+    def compare(a: str, b: str) -> Comparison:
+        if (a, b) not in compared:
+            compared[a, b] = paired(scored[a].judged, scored[b].judged, metric)
+        return compared[a, b]
+
+    def against(base: str | None) -> dict[str, Comparison]:
+        return {name: compare(base, name) for name in scored if name != base} if base else {}
+
+    def is_as_good(name: str) -> bool:
+        # A simpler model that wins on the judged rows is at least as good.
+        found = compare(name, best)
+        if found.difference.value is None:
+            return False
+        unsure = found.p_value is None or found.p_value >= _SIGNIFICANCE
+        return unsure or sign * found.difference.value < 0
+
+    return Ranking(
+        best=best,
+        against_baseline=against(baseline),
+        against_dummy=against(next((n for n in names if specs[n].kind == "dummy"), None)),
+        as_good=tuple(n for n in names if simplicity[n] < simplicity[best] and is_as_good(n)),
+        note=f"No model has a value of {metric.name} to be chosen by, so the baseline stands in."
+        if values and not merits
+        else None,
+    )

@@ -1,0 +1,83 @@
+"""Metrics of probabilities: log loss, the Brier score and the expected calibration error."""
+
+import math
+
+import numpy as np
+
+from fourfold.metrics.metric import Influence, Reading, mean_of
+from fourfold.metrics.predictions import Array
+from fourfold.metrics.sample import Sample
+
+BINS = 10
+_EPSILON = float(np.finfo(np.float64).eps)
+
+
+def _of_truth(sample: Sample) -> Array:
+    """The probability that each row's true class was given, in a new array."""
+    if sample.multiclass:
+        chances = sample.score[np.arange(sample.rows), sample.predictions.label]
+        return np.asarray(chances, dtype=np.float64)
+    signed = np.subtract(sample.score, ~sample.positive, dtype=np.float64)
+    return np.asarray(np.abs(signed, out=signed))
+
+
+def log_loss(sample: Sample) -> Reading:
+    chances, note = _of_truth(sample), None
+    if chances.min() < _EPSILON:
+        note = (
+            f"Rows whose true class was given no chance count {-math.log(_EPSILON):.0f} each: "
+            f"{np.count_nonzero(chances < _EPSILON):,} here."
+        )
+        np.maximum(chances, _EPSILON, out=chances)
+    return mean_of(sample, np.negative(np.log(chances, out=chances), out=chances), note)
+
+
+def brier(sample: Sample) -> Reading:
+    if sample.multiclass:
+        squares = np.einsum("ij,ij->i", sample.score, sample.score, dtype=np.float64)
+        return mean_of(sample, squares - 2 * _of_truth(sample) + 1)
+    gaps = np.subtract(sample.score, sample.positive, dtype=np.float64)
+    return mean_of(sample, np.square(gaps, out=gaps))
+
+
+def claims(sample: Sample) -> tuple[Array, Array, Array]:
+    """Each row's claimed probability, whether it came true, and its bin of equal width.
+
+    In multiclass the claim is that of the likeliest class.
+    """
+    if sample.multiclass:
+        claimed = sample.score.max(axis=1)
+        happened = sample.score.argmax(axis=1) == sample.predictions.label
+    else:
+        claimed, happened = sample.score, sample.positive
+    bins = np.zeros(sample.rows, dtype=np.int8)
+    for edge in range(1, BINS):
+        # Python's floats take the scores' own precision, so float32's 0.7 reaches 0.7.
+        bins += (claimed >= edge / BINS).view(np.int8)
+    return claimed, happened, bins
+
+
+def ece(sample: Sample) -> Reading:
+    claimed, happened, bins = claims(sample)
+    misses = np.subtract(claimed, happened, dtype=np.float64)
+    gaps = np.bincount(bins, sample.weighted(misses), BINS) / sample.total
+    value = float(np.abs(gaps).sum())
+
+    def influence() -> Influence:
+        noise = np.sqrt(np.bincount(bins, sample.weighted(misses) ** 2, BINS)) / sample.total
+        slope = np.where(gaps < 0, -1.0, 1.0)[bins]
+        slope *= misses
+        slope -= value
+        slope /= sample.total
+        excess = sum(map(_folded_excess, np.abs(gaps).tolist(), noise.tolist()))
+        return Influence(slope=slope, size=sample.size, excess=excess)
+
+    return Reading(value, influence)
+
+
+def _folded_excess(gap: float, noise: float) -> float:
+    """What normal noise adds to a gap's absolute value, were the gap one standard error less."""
+    if not noise:
+        return 0.0
+    z = max(gap / noise - 1, 0.0) / math.sqrt(2)
+    return noise * math.sqrt(2) * (math.exp(-z * z) / math.sqrt(math.pi) - z * math.erfc(z))

@@ -1,0 +1,109 @@
+"""The user's own metrics, named in the config as `module:function`."""
+
+import hashlib
+import importlib
+import inspect
+import math
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fourfold.config.metrics import OwnMetric
+from fourfold.faults import ConfigError, suggestion
+from fourfold.metrics.metric import Metric, Reading
+from fourfold.metrics.sample import Sample
+
+
+def _module(source: str) -> ModuleType:
+    if not source.endswith(".py"):
+        return importlib.import_module(source)
+    path = Path(source)
+    code = path.read_bytes()
+    # Named by its content and compiled here, so that an edited file is never served stale.
+    name = f"fourfold_metric_{hashlib.sha256(bytes(path) + code).hexdigest()}"
+    if name not in sys.modules:
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = source
+        try:
+            exec(compile(code, source, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _load(name: str, own: OwnMetric) -> tuple[ModuleType, Callable[..., Any]]:
+    source, _, attribute = own.function.rpartition(":")
+    try:
+        module = _module(source)
+    except (Exception, SystemExit) as error:
+        raise ConfigError(
+            f"metrics.{name}: cannot import {source}: {type(error).__name__}: {error}\n"
+            "Put the module beside the config file, or install it."
+        ) from error
+    if not callable(function := getattr(module, attribute, None)):
+        names = [key for key, item in vars(module).items() if callable(item) and key[0] != "_"]
+        hint = suggestion(attribute, names)
+        raise ConfigError(f'metrics.{name}: {source} has no function "{attribute}". {hint}')
+    return module, function
+
+
+def source_digest(name: str, own: OwnMetric) -> str:
+    """A hash of the named module's file, and of the file that defines the function."""
+    module, function = _load(name, own)
+    digest = hashlib.sha256()
+    for home in (module, inspect.getmodule(function)):
+        if (file := getattr(home, "__file__", None)) and Path(file).is_file():
+            digest.update(Path(file).read_bytes())
+    return digest.hexdigest()
+
+
+def own_metric(name: str, own: OwnMetric) -> Metric:
+    function = _load(name, own)[1]
+    try:
+        parameters = set(inspect.signature(function).parameters)
+    except ValueError:
+        parameters = set()
+
+    def read(sample: Sample) -> Reading:
+        p = sample.predictions
+        extras: dict[str, object] = {"classes": p.classes} if "classes" in parameters else {}
+        if p.weight is not None:
+            if "sample_weight" not in parameters:
+                raise ConfigError(
+                    f"metrics.{name}: the rows have weights, which {own.function} would ignore. "
+                    "Give it a parameter named sample_weight."
+                )
+            extras["sample_weight"] = p.weight.copy()
+        output = sample.score if own.takes == "score" else p.prediction
+        # Copies, as wide as users expect: the function may sum them, or change them in place.
+        arrays = [a.astype(float if a.dtype.kind == "f" else int) for a in (p.label, output)]
+        try:
+            value = function(*arrays, **extras)
+            return Reading(None if value is None else float(value))
+        except (Exception, SystemExit) as error:
+            raise OwnMetricError(
+                f"metrics.{name}: {own.function} failed: {type(error).__name__}: {error}\n"
+                f"It is called with the labels and the {own.takes}s, and must return one number."
+            ) from error
+
+    return Metric(
+        name=name,
+        meaning=(inspect.getdoc(function) or own.function).splitlines()[0],
+        tasks=("binary", "multiclass", "regression"),
+        read=read,
+        needs=own.takes,
+        higher_is_better=own.better == "higher",
+        lowest=-math.inf,
+        highest=math.inf,
+        scale="linear",
+        own=True,
+    )
+
+
+class OwnMetricError(ConfigError):
+    """The user's function failed. On a slice or a resample, that only leaves a value out."""

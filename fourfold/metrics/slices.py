@@ -1,0 +1,128 @@
+"""The values of a declared slice, such as `origin=JFK, month=7`."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from fourfold.data.table import Positions, Table
+from fourfold.metrics.predictions import Array
+
+MISSING, OTHER = "(missing)", "(other)"
+MOST_VALUES = 500
+"""The commonest values of a slice stand alone, and the rest together."""
+_MOST_VALUES_BY_CLASSES = 5000
+_FEWEST_VALUES = 20
+_MOST_UNBINNED = 31
+"""So that hours and days of the month stay as they are."""
+_BINS = 10
+_EDGE_DIGITS = 3
+_PERIODS = {
+    "1h": "%Y-%m-%d %H:00",
+    "1d": "%Y-%m-%d",
+    "1w": "%G-W%V",
+    "1mo": "%Y-%m",
+    "1q": "%Y-Q%q",
+    "1y": "%Y",
+}
+
+Slicing = tuple[Array, tuple[str, ...]]
+"""Each row's index into the names, and the names in their natural order."""
+
+
+def slice_codes(table: Table, columns: Sequence[str], rows: Positions | None) -> Slicing:
+    """Bins and the commonest values are those of these rows."""
+    found = [table.column(name) for name in columns]
+    named = ((column.name, table.series(column.key, rows)) for column in found)
+    return slicing(named, len(table.classes))
+
+
+def slicing(columns: Iterator[tuple[str, pl.Series]], classes: int) -> Slicing:
+    """Floats with many values, and times, are binned; other values stand for themselves."""
+    most = max(min(MOST_VALUES, _MOST_VALUES_BY_CLASSES // max(classes, 1)), _FEWEST_VALUES)
+    titles, labels, parts = [], [], {}
+    for title, series in columns:
+        parts[f"part{len(parts)}"], label = _binned(series)
+        titles.append(title)
+        labels.append(label)
+    frame, keys = pl.DataFrame(parts), list(parts)
+    counted = frame.group_by(keys).len()
+    kept = (
+        counted.sort(["len", *keys], descending=[True] + [False] * len(keys), nulls_last=True)
+        .head(most)
+        .sort(keys, nulls_last=True)
+        .select(*keys, code=pl.int_range(pl.len(), dtype=pl.Int16))
+    )
+    names = [
+        ", ".join(map(_named, titles, labels, values)) for values in kept.select(keys).iter_rows()
+    ]
+    if counted.height > most:
+        names.append(", ".join(f"{title}={OTHER}" for title in titles))
+    joined = frame.join(kept, on=keys, how="left", nulls_equal=True, maintain_order="left")
+    return joined["code"].fill_null(kept.height).to_numpy(), tuple(names)
+
+
+def members(codes: Array, names: Sequence[str]) -> Iterator[tuple[str, Array]]:
+    """The name and the positions of each value that has rows."""
+    sizes = np.bincount(codes, minlength=len(names))
+    places = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
+    return ((name, place) for name, place in zip(names, places, strict=False) if len(place))
+
+
+def _named(title: str, labels: list[str] | str | None, value: object) -> str:
+    if value is None:
+        return f"{title}={MISSING}"
+    if isinstance(labels, list):
+        return f"{title}={labels[int(str(value))]}"
+    if labels is not None:
+        return f"{title}={pl.Series([value]).dt.strftime(labels).item()}"
+    return f"{title}={_number(value) if isinstance(value, float) else value}"
+
+
+def _binned(series: pl.Series) -> tuple[pl.Series, list[str] | str | None]:
+    """The values to group by, and the names of their bins or the format of their periods."""
+    if series.dtype in (pl.Date, pl.Datetime):
+        return _periods(series)
+    if series.dtype in (pl.Categorical, pl.Boolean):
+        return series.cast(pl.String), None
+    if not series.dtype.is_float():
+        return series, None
+    series = series.fill_nan(None)
+    if series.drop_nulls().n_unique() <= _MOST_UNBINNED:
+        narrow = series.dtype == pl.Float32
+        return series.cast(pl.String).cast(pl.Float64) if narrow else series, None
+    edges = _edges(series.drop_nulls().to_numpy())
+    texts = [_number(edge) for edge in edges]
+    between = [f"{start} to under {end}" for start, end in pairwise(texts)]
+    bins = pl.Series(edges, dtype=series.dtype).search_sorted(series, side="right")
+    binned = pl.select(pl.when(series.is_not_null()).then(bins)).to_series()
+    return binned, [f"under {texts[0]}", *between, f"{texts[-1]} or more"]
+
+
+def _edges(values: Array) -> list[float]:
+    """Round numbers near the deciles. A value that fills several bins gets one to itself."""
+    finite = values[np.isfinite(values)]
+    deciles = np.quantile(finite, np.arange(1, _BINS) / _BINS, method="lower")
+    edges, repeats = np.unique(deciles, return_counts=True)
+    after = [finite[finite > edge].min() for edge in edges[repeats > 1] if edge < finite.max()]
+    exact = sorted({float(str(edge)) for edge in (*edges, *after)})
+    for count in range(_EDGE_DIGITS, np.finfo(np.float64).precision):
+        if len(rounded := {float(f"{edge:.{count}g}") for edge in exact}) == len(exact):
+            return sorted(rounded)
+    return exact
+
+
+def _periods(times: pl.Series) -> tuple[pl.Series, str]:
+    """The finest period of which there are few enough."""
+    times = times.cast(pl.Datetime("us")) if times.dtype == pl.Date else times
+    hours = times.dt.truncate("1h").drop_nulls().unique()
+    by_day = (hours == hours.dt.truncate("1d")).all()
+    *periods, year = list(_PERIODS)[1 if by_day else 0 :]
+    few = (period for period in periods if hours.dt.truncate(period).n_unique() <= _MOST_UNBINNED)
+    period = next(few, year)
+    return times.dt.truncate(period), _PERIODS[period]
+
+
+def _number(value: float) -> str:
+    return str(value + 0.0).removesuffix(".0")
