@@ -1,0 +1,1 @@
+"""Gates, drift and the comparison with a reference run."""
