@@ -1,7 +1,7 @@
 """The typed table that every stage shares."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fourfold.faults import ConfigError, suggestion
+from fourfold.data.names import find_name
 from fourfold.records.table import ColumnSummary, ColumnType, DataSummary, Role, Task
 
 Positions = NDArray[np.integer[Any]]
@@ -22,7 +22,9 @@ class Column:
     type: ColumnType
     role: Role
     note: str | None = None
-    """Why the column is not a feature, when that was inferred."""
+    """What loading decided about the column, such as why it is not a feature."""
+    verbatim: bool = field(default=False, compare=False)
+    """Whether the typed values are the cells as written, which frames then hold only once."""
 
     @property
     def key(self) -> str:
@@ -31,7 +33,7 @@ class Column:
 
     @property
     def written_key(self) -> str:
-        return f"written.{self.name}"
+        return self.key if self.verbatim else f"written.{self.name}"
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ class Table:
     - each column's `key`: a number as Float64 (Float32 if stored so), a category or text as
       String, a time as a naive Datetime in UTC; a missing value is null, never NaN. Supplied
       predictions of classes are spelt as in `classes`
-    - each column's `written_key`: the cell as the source has it
+    - each column's `written_key`: the cell as the source has it, so not always a String. It may
+      be the same key as `key`
     """
 
     frame: pl.LazyFrame
@@ -59,16 +62,13 @@ class Table:
     skipped: int = 0
     parts: tuple[str, ...] = ("table",)
     digest: str = ""
+    unit: str = "line"
+    """What `line` counts: the lines of a text file, or the rows of any other source."""
 
     def column(self, name: str) -> Column:
         """The column that a config calls `name`, whatever its letter case and padding."""
-        found = [column for column in self.columns if column.name == name] or [
-            column for column in self.columns if column.name.casefold() == name.strip().casefold()
-        ]
-        if len(found) != 1:
-            hint = suggestion(name, (column.name for column in self.columns))
-            raise ConfigError(f'{self.parts[0]} has no column "{name}". {hint}')
-        return found[0]
+        by_name = {column.name: column for column in self.columns}
+        return by_name[find_name(name, by_name, self.parts[0])]
 
     def having(self, *roles: Role) -> tuple[Column, ...]:
         """The columns with one of these roles, by name, so that their order never matters."""
@@ -76,7 +76,7 @@ class Table:
 
     def read(self, keys: Iterable[str], rows: Positions | None = None) -> pl.DataFrame:
         """Some columns of `frame`, for all rows or for these, in the order given."""
-        frame = self.frame.select(keys).collect()
+        frame = self.frame.select(list(dict.fromkeys(keys))).collect()
         return frame if rows is None else frame[rows]
 
     def series(self, key: str, rows: Positions | None = None) -> pl.Series:
@@ -94,7 +94,7 @@ class Table:
     def where(self, position: int) -> str:
         """A row's place for a message, such as `churn.csv, line 212`."""
         part, line = self.frame.select("part", "line").slice(position, 1).collect().row(0)
-        return f"{self.parts[part]}, line {line}"
+        return f"{self.parts[part]}, {self.unit} {line}"
 
     def summary(self) -> DataSummary:
         return DataSummary(

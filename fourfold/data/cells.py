@@ -1,0 +1,85 @@
+"""A source's cells before they have types."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from fourfold.faults import DataError
+
+SHOWN_CHARACTERS = 60
+
+
+def written_key(name: str) -> str:
+    return f"written.{name}"
+
+
+def written(name: str) -> pl.Expr:
+    return pl.col(written_key(name))
+
+
+def quoted(cell: object) -> str:
+    """A cell for a message: on one line, and short."""
+    text = " ".join(str(cell).split())
+    return f'"{text[:SHOWN_CHARACTERS]}{"..." if len(text) > SHOWN_CHARACTERS else ""}"'
+
+
+@dataclass(frozen=True)
+class Cells:
+    frame: pl.LazyFrame
+    """`part`, `line`, and each column under its `written_key`."""
+    types: Mapping[str, pl.DataType]
+    """The columns in the source's order, and how the source stores each."""
+    parts: tuple[str, ...]
+    unit: str = "line"
+    held: bool = True
+    """Whether the rows are in memory. If not, each query reads them again."""
+    nested: frozenset[str] = frozenset()
+    """Columns of lists or bytes, given here as text."""
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, lines: pl.Series, part: str, unit: str = "line") -> Self:
+        """From a frame whose columns have the source's own names."""
+        frame = pl.DataFrame([column.alias(written_key(column.name)) for column in rows])
+        placed = frame.with_columns(line=lines.cast(pl.Int64), part=pl.lit(0, pl.Int32))
+        return cls(placed.lazy(), dict(rows.schema), (part,), unit)
+
+    @property
+    def title(self) -> str:
+        more = f" and {len(self.parts) - 1} more" if len(self.parts) > 1 else ""
+        return self.parts[0] + more
+
+    def text(self, name: str) -> pl.Expr:
+        """The column as text, however it is stored. A stored 12.0 is the code 12."""
+        if self.types[name].is_float():
+            return written(name).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        return written(name) if self.types[name] == pl.String else written(name).cast(pl.String)
+
+    def any(self, condition: pl.Expr) -> bool:
+        return bool(self.frame.select(condition.any()).collect().item())
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        frame = self.frame.rename({written_key(a): written_key(b) for a, b in names.items()})
+        types = {names.get(name, name): dtype for name, dtype in self.types.items()}
+        return replace(self, frame=frame, types=types)
+
+    def adding(self, values: Mapping[str, pl.Expr]) -> Self:
+        """With more columns, computed once if the rows are in memory."""
+        frame = self.frame.with_columns(value.alias(key) for key, value in values.items())
+        return replace(self, frame=frame.collect().lazy() if self.held else frame)
+
+    def fault(self, name: str, wrong: pl.Expr, problem: str, advice: str) -> DataError | None:
+        """The error for the first row where `wrong` holds, if there is one."""
+        first = pl.col("part").first(), pl.col("line").first(), written(name).first(), pl.len()
+        part, line, cell, count = self.frame.filter(wrong).select(first).collect().row(0)
+        if not count:
+            return None
+        holds = "is empty" if cell is None or not str(cell).strip() else f"holds {quoted(cell)}"
+        more = f" (and on {count - 1:,} more {self.unit}{'s' * (count > 2)})" if count > 1 else ""
+        place = f"{self.parts[part]}, {self.unit} {line}"
+        return DataError(f'{place}: column "{name}" {holds}{problem}{more}.\n{advice}')
+
+    def refuse(self, name: str, wrong: pl.Expr, problem: str, advice: str) -> None:
+        if error := self.fault(name, wrong, problem, advice):
+            raise error

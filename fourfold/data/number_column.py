@@ -1,0 +1,134 @@
+"""Whether a column of text holds numbers, and with which decimal mark."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from fourfold.data.cells import quoted
+from fourfold.data.numbers import DOUBTFUL, EXACT_INTEGERS, MARKS, Mark, notation_of, pattern, unit
+from fourfold.data.reading import RawColumn, Reading
+from fourfold.data.spellings import FEW_WORDS, Spellings, are_strays, is_blank
+
+TableMarks = Callable[[Mark], bool]
+"""Whether some column of the table plainly uses this decimal mark."""
+NUMBER = f"{pattern('.')}|{pattern(',')}"
+CODE = r"^0[0-9]+$|^-?[0-9]{16,}$"
+
+
+def read_numbers(column: RawColumn, used: TableMarks) -> Reading | None:
+    """None if the column is not one of numbers."""
+    odd = column.odd
+    value = _values(column, odd, used)
+    if value is not None and odd.one_in > 1:
+        odd = odd.with_unread(column.cells, column.name, value)
+        value = _values(column, odd, used)
+    if value is None or (column.given is None and _are_codes(column, odd)):
+        return None
+    if odd.filled(column.data.missing).height:
+        column.refuse_stray(value.is_null() & ~is_blank(odd.text, column.data.missing), "number")
+    return Reading("number", without_missing(value, column))
+
+
+def without_missing(number: pl.Expr, column: RawColumn) -> pl.Expr:
+    """With null for NaN, and for codes such as -999 that `data.missing` lists."""
+    codes = pl.Series(column.data.missing, dtype=pl.String).cast(pl.Float64, strict=False)
+    for code in codes.drop_nulls():
+        number = pl.when(number != code).then(number)
+    return number.fill_nan(None)
+
+
+def uses_mark(column: RawColumn, mark: Mark) -> bool:
+    """Whether these are numbers of which some can be read with this mark alone."""
+    texts = column.odd.filled(column.data.missing)["text"]
+    if not texts.str.contains(pattern(mark)).all():
+        return False
+    if mark == "," and texts.is_empty():
+        return False
+    return column.cells.any(_only(mark, column.odd.text))
+
+
+def _only(mark: Mark, text: pl.Expr) -> pl.Expr:
+    other: Mark = "," if mark == "." else "."
+    return text.str.contains(pattern(mark)) & ~text.str.contains(pattern(other))
+
+
+def _values(column: RawColumn, odd: Spellings, used: TableMarks) -> pl.Expr | None:
+    filled = odd.filled(column.data.missing)
+    is_number = filled["text"].str.contains(NUMBER)
+    numbers, words = filled.filter(is_number), filled.filter(~is_number)
+    if column.given is None and not _mostly_numbers(column, numbers, words):
+        return None
+    texts = numbers["text"]
+    mark = _mark(column, odd.text, texts, used)
+    if mark == "." and texts.is_empty():
+        return column.plain
+    _refuse_mixed_units(column, odd.text, texts)
+    return notation_of(texts, mark, dotted=mark == "," and _has_dots(column)).parse(odd.text)
+
+
+def _mostly_numbers(column: RawColumn, numbers: pl.DataFrame, words: pl.DataFrame) -> bool:
+    rows, different = column.plain_rows + int(numbers["rows"].sum()), numbers.height
+    if column.plain_rows and 0 < words.height <= FEW_WORDS:
+        different += column.cells.frame.select(column.plain.approx_n_unique()).collect().item()
+    return rows > 0 and are_strays(words, rows, different)
+
+
+def _has_dots(column: RawColumn) -> bool:
+    return column.cells.any(column.cells.text(column.name).str.contains(".", literal=True))
+
+
+def _mark(column: RawColumn, text: pl.Expr, odd: pl.Series, used: TableMarks) -> Mark:
+    """The column's own cells decide; else `data.decimal`; else the table's other columns."""
+    cells, given = column.cells, column.data.decimal
+    commas = odd.str.contains(",", literal=True).any()
+    if not (commas or given == "," or (given is None and used(","))):
+        return "."
+    if odd.to_frame("text").select(_only(",", pl.col("text")).any()).item():
+        if cells.any(_only(".", text)):
+            advice = "Write all numbers of a column with one decimal mark."
+            cells.refuse(column.name, _only(".", text), ", beside decimal commas", advice)
+        return ","
+    doubtful = text.str.contains(DOUBTFUL)
+    if cells.any(_only(".", text)) or not cells.any(doubtful):
+        return "."
+    marks = [given] if given else [mark for mark in MARKS if used(mark)]
+    if len(marks) != 1 or not (commas or given):
+        advice = 'Set data.decimal to the decimal mark of this table: "," or ".".'
+        cells.refuse(
+            column.name, doubtful, ", whose mark may set off decimals or thousands", advice
+        )
+    return marks[0]
+
+
+def _refuse_mixed_units(column: RawColumn, text: pl.Expr, odd: pl.Series) -> None:
+    """Amounts in two currencies are not one quantity, and 5 beside 7% may be 5% or 500%."""
+    units = odd.to_frame("text").select(unit(pl.col("text")).unique().sort())["text"].to_list()
+    if not (signs := [sign for sign in units if sign]):
+        return
+    alike = [signs[0]] if "%" in signs else [signs[0], ""]
+    other = ~unit(text).is_in(alike) & text.str.contains(NUMBER) & text.str.contains("[1-9]")
+    advice = (
+        "Write all numbers of a column in one unit, or set "
+        f"data.types: {{{quoted(column.name)}: category}}."
+    )
+    column.cells.refuse(column.name, other, f", beside numbers in {signs[0]}", advice)
+
+
+def _are_codes(column: RawColumn, odd: Spellings) -> bool:
+    """Whole numbers with leading zeros, or with more digits than a float keeps."""
+    plain, texts = column.plain, odd.counts["text"]
+    if texts.str.contains("[0-9][.,][0-9]").any():
+        return False
+    survey = (plain == plain.floor()).all().alias("whole"), plain.abs().max()
+    whole, largest = column.cells.frame.select(survey).collect().row(0)
+    if not whole:
+        return False
+    # Comparing is several times faster than matching a pattern.
+    text = column.cells.text(column.name)
+    zero_led = (text >= "00") & (text < "0:") & plain.is_not_null()
+    long = (plain.abs() >= EXACT_INTEGERS) & text.str.contains(CODE)
+    return (
+        texts.str.contains(CODE).any()
+        or column.cells.any(zero_led)
+        or ((largest or 0) >= EXACT_INTEGERS and column.cells.any(long))
+    )

@@ -1,0 +1,163 @@
+"""Where a table stands in a text file or a sheet: its header, and where it ends."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from fourfold.config.data import DataConfig
+from fourfold.data.cells import Cells, quoted
+from fourfold.data.limits import MAX_COLUMNS
+from fourfold.data.names import PADDING, fold, tidy
+from fourfold.faults import DataError
+
+TOTALS = (
+    r"(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|합\s*계|총\s*계|총합계?|合計|合计)\s*:?\s*$"
+)
+UNNAMED = "unnamed"
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    last_line: int
+    """Later than `line` if a cell holds a line break."""
+    fields: Sequence[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(field.strip(PADDING)) for field in self.fields)
+
+    def names_any(self, known: Collection[str]) -> bool:
+        return any(fold(field) in known for field in self.fields)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...]
+    """One for each field; empty where the file gives none."""
+    line: int
+    lines_above_rows: int
+
+
+def usual_width(head: Sequence[Record]) -> int:
+    """The commonest number of fields. Titles and notes have one, and get no vote."""
+    widths = Counter(len(record.fields) for record in head if record.filled > 1)
+    return max(widths, key=lambda width: (widths[width], width), default=1)
+
+
+def find_header(
+    head: Sequence[Record], data: DataConfig, known: Collection[str], file: str
+) -> Header:
+    """`known` holds folded names that the header is expected to have."""
+    records = [record for record in head if record.filled and record.line > (data.skip_lines or 0)]
+    if not records:
+        below = f" below line {data.skip_lines} (data.skip_lines)" if data.skip_lines else ""
+        raise DataError(f"{file} has no rows{below}.")
+    if data.columns is not None:
+        return _given_header(records, data.columns, data.skip_lines is None)
+    found = records[0]
+    if data.skip_lines is None:
+        fullest = max(record.filled for record in records)
+        wide = [record for record in records if 2 * record.filled > fullest]
+        named = (record for record in wide if record.names_any(known))
+        sparse = (record for record in records if record.names_any(known))
+        found = next(named, None) or next(sparse, wide[0])
+    return Header(tuple(map(tidy, found.fields)), found.line, found.last_line)
+
+
+def _given_header(records: Sequence[Record], names: Sequence[str], titles: bool) -> Header:
+    def is_title(record: Record) -> bool:
+        short = 2 * len(record.fields) <= len(names) and record.filled <= 2
+        return short or record.fields[0].startswith("#") or record.filled == 1 < len(names) - 1
+
+    first = next((r for r in records if not (titles and is_title(r))), records[0])
+    is_header = [fold(field) for field in first.fields if field] == [fold(name) for name in names]
+    above = first.last_line if is_header else first.line - 1
+    return Header(tuple(map(tidy, names)), first.line, above)
+
+
+def table_cells(
+    rows: pl.DataFrame, lines: pl.Series, header: Header, file: str, unit: str = "line"
+) -> Cells:
+    """The cells of the rows below a header, without empty rows and empty unnamed columns."""
+    if not (filled := _filled_rows(rows)).all():
+        rows, lines = rows.filter(filled), lines.filter(filled)
+    columns = [
+        (name, column)
+        for name, column in zip(header.names, rows, strict=True)
+        if name or _is_filled(column).any()
+    ]
+    names = unique_names([name for name, _ in columns], f"{file}, {unit} {header.line}")
+    named = pl.DataFrame([column.alias(n) for n, (_, column) in zip(names, columns, strict=True)])
+    _refuse_second_header(named, lines, header, f"{file}, {unit}")
+    _refuse_totals(named, lines, f"{file}, {unit}")
+    return Cells.of(named, lines, file, unit)
+
+
+def unique_names(given: Sequence[str], place: str) -> list[str]:
+    check_width(len(given), place)
+    spare = (
+        f"{UNNAMED} {n}" for n in range(1, 2 * len(given) + 1) if f"{UNNAMED} {n}" not in given
+    )
+    names = [tidy(name) or next(spare) for name in given]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise DataError(
+            f"{place}: two columns are named {quoted(twice[0])}.\n"
+            "Rename one. If the file has no header, name its columns in data.columns."
+        )
+    return names
+
+
+def check_width(columns: int, place: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise DataError(
+            f"{place}: {columns:,} columns are more than the limit of {MAX_COLUMNS:,}.\n"
+            "Keep the columns that matter."
+        )
+
+
+def _is_filled(column: pl.Series) -> pl.Series:
+    """Padding sorts before "!" or after "~", so most cells are settled without stripping."""
+    filled = column.is_between(pl.lit("!"), pl.lit("~")).fill_null(False)
+    unsure = (~filled & column.is_not_null()).arg_true()
+    if unsure.is_empty():
+        return filled
+    return filled.scatter(unsure, column[unsure].str.strip_chars(PADDING) != "")
+
+
+def _filled_rows(rows: pl.DataFrame) -> pl.Series:
+    filled = pl.repeat(False, rows.height, eager=True)
+    for column in rows:
+        if (filled := filled | _is_filled(column)).all():
+            break
+    return filled
+
+
+def _refuse_second_header(rows: pl.DataFrame, lines: pl.Series, header: Header, at: str) -> None:
+    names = [name for name in header.names if name]
+    if len(names) < 2:
+        return
+    again = rows[names[0]].str.contains(names[0], literal=True).arg_true()
+    for name in names:
+        if again.is_empty():
+            return
+        again = again.filter(rows[name][again].str.strip_chars(PADDING) == name)
+    if len(again):
+        raise DataError(
+            f"{at} {lines[again[0]]}: the header appears again, so a second table starts here.\n"
+            "Remove this line to read the two as one, or choose one of them with data.last_line "
+            "or data.skip_lines."
+        )
+
+
+def _refuse_totals(rows: pl.DataFrame, lines: pl.Series, at: str) -> None:
+    if rows.height < 2:
+        return
+    first = next(column for column in rows if (column[-1] or "").strip(PADDING))
+    if first.tail(1).str.contains(TOTALS).item() and (first == first[-1]).sum() == 1:
+        raise DataError(
+            f"{at} {lines[-1]}: {quoted(first[-1])} looks like a row of totals.\n"
+            f"Set data.last_line: {lines[-2]} to leave it out. If it is data, move it up."
+        )

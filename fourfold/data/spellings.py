@@ -1,0 +1,87 @@
+"""The different cells of a text column, and which of them mean a missing value."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import polars as pl
+
+from fourfold.data.cells import Cells
+from fourfold.data.limits import MAX_CELL_BYTES
+from fourfold.data.names import PADDING
+
+MISSING = (
+    "", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "#N/A", "\\N", "?",
+)  # fmt: skip
+"""Missing in any column."""
+MISSING_AMONG_NUMBERS = (
+    *(word.lower() for word in MISSING),
+    "none", "nil", "n.a.", "missing", "(null)", "-", "--", "–", "—", ".", "..",
+    "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!",
+)  # fmt: skip
+"""Missing among numbers and times, in any letter case. Among words, `None` is a word."""
+REGION_CODE = "^[A-Z]{2}$"
+"""Beside such codes, NA is Namibia or North America."""
+MAX_SPELLINGS = 100_000
+FEW_WORDS = 3
+MANY_VALUES = 20
+RARE, VERY_RARE = 0.02, 0.001
+
+
+@dataclass(frozen=True)
+class Spellings:
+    counts: pl.DataFrame
+    """`cell` as written, `text` without padding, and `rows`."""
+    text: pl.Expr
+    """The column's cells without padding."""
+    one_in: int = 1
+    """Above 1, `counts` holds only every so-many-th spelling, chosen by its content."""
+
+    def with_unread(self, cells: Cells, name: str, value: pl.Expr) -> "Spellings":
+        """A sample, and whatever else a reading taken from that sample could not read."""
+        unread = spellings(cells, name, value.is_null()).counts
+        return Spellings(pl.concat([self.counts, unread]).unique("cell"), self.text)
+
+    def missing_words(self, extra: Collection[str]) -> list[str]:
+        """What means a missing value among these words."""
+        texts = self.counts["text"]
+        codes = (texts.str.contains(REGION_CODE) & (texts != "NA")).any()
+        return [*(word for word in MISSING if not (codes and word == "NA")), *extra]
+
+    def filled(self, extra: Collection[str]) -> pl.DataFrame:
+        """The counts without the cells that would be missing among numbers."""
+        return self.counts.filter(~is_blank(pl.col("text"), extra))
+
+
+def is_blank(text: pl.Expr, extra: Collection[str]) -> pl.Expr:
+    """Whether a cell would be missing among numbers or times."""
+    words = [*MISSING_AMONG_NUMBERS, *(word.lower() for word in extra)]
+    return text.str.to_lowercase().is_in(words).fill_null(True)
+
+
+def are_strays(words: pl.DataFrame, rows: int, different: int) -> bool:
+    """Whether these words are slips among so many rows of numbers or times.
+
+    The counts 0, 1, 2 and 3+ are categories; one "x" among them, or "unknown" among ages, is not.
+    """
+    strays = int(words["rows"].sum())
+    rare = strays <= max(1, RARE * rows) and rows >= 2 * strays
+    minor = different >= MANY_VALUES and rows > strays
+    return strays <= VERY_RARE * rows or (words.height <= FEW_WORDS and (rare or minor))
+
+
+def spellings(cells: Cells, name: str, among: pl.Expr | None = None) -> Spellings:
+    frame = cells.frame if among is None else cells.frame.filter(among)
+    text, cell = cells.text(name), pl.col("cell")
+    column = frame.select(cell=text).drop_nulls()
+    survey = cell.approx_n_unique(), cell.str.len_bytes().max().alias("longest")
+    different, longest = column.select(survey).collect().row(0)
+    if (longest or 0) > MAX_CELL_BYTES:
+        problem = f", longer than the limit of {MAX_CELL_BYTES:,} bytes"
+        cells.refuse(name, text.str.len_bytes() > MAX_CELL_BYTES, problem, "Shorten it.")
+    if (one_in := max(1, math.ceil(different / MAX_SPELLINGS))) > 1:
+        column = column.filter(cell.hash() % one_in == 0)
+    grouped = column.group_by("cell").agg(rows=pl.len().cast(pl.Int64))
+    counts = grouped.with_columns(text=cell.str.strip_chars(PADDING)).collect()
+    padded = one_in > 1 or (counts["cell"] != counts["text"]).any()
+    return Spellings(counts, text.str.strip_chars(PADDING) if padded else text, one_in)

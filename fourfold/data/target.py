@@ -1,0 +1,206 @@
+"""The task and the classes, from the target, the config and any supplied predictions."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from fourfold.data.cells import Cells, quoted
+from fourfold.data.labels import (
+    TRUTH,
+    are_opposites,
+    distinct_labels,
+    label_key,
+    match_label,
+    match_labels,
+    opposite,
+)
+from fourfold.data.limits import MAX_CLASSES
+from fourfold.data.reading import Reading
+from fourfold.data.wanted import Wanted
+from fourfold.faults import ConfigError, DataError
+from fourfold.records.table import Task
+
+MAX_GRADES = 10
+"""Up to this many whole numbers are classes, and more are a quantity."""
+CLASS_NAME = re.compile(r"(?i)(^|[\W_])(label|class|category|intent|cluster|topic)(_?id)?$")
+MAX_SPELLINGS = 5 * MAX_CLASSES
+LISTED = 8
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """The target, or a column of predictions."""
+
+    cells: Cells
+    name: str
+    reading: Reading
+
+    @cached_property
+    def values(self) -> pl.DataFrame | None:
+        """Each `value` and its `rows`. None if they are too many for classes."""
+        column = self.cells.frame.select(value=self.reading.value).drop_nulls()
+        if column.select(pl.col("value").approx_n_unique()).collect().item() > MAX_SPELLINGS:
+            return None
+        return column.group_by("value").len("rows").collect()
+
+    @cached_property
+    def spellings(self) -> dict[str, int]:
+        if self.values is None:
+            raise too_many(self.cells, self.name)
+        texts = self.values["value"].cast(pl.String)
+        return dict(zip(texts, self.values["rows"], strict=True))
+
+    @property
+    def is_quantity(self) -> bool:
+        """Whether these are numbers that cannot be taken for classes."""
+        if self.reading.type != "number":
+            return False
+        return self.values is None or (self.values["value"] % 1 != 0).any()
+
+    def indices(self, classes: Sequence[str]) -> pl.Expr:
+        return self.mapped(list(match_labels(self.spellings, classes).values()), pl.Int32())
+
+    def spelt_as(self, classes: Sequence[str]) -> pl.Expr:
+        found = match_labels(self.spellings, classes).values()
+        return self.mapped([None if at is None else classes[at] for at in found], pl.String())
+
+    def mapped(self, new: Sequence[object], dtype: pl.DataType) -> pl.Expr:
+        """Each row's entry in a list that has one for each spelling."""
+        old = [] if self.values is None else self.values["value"]
+        return self.reading.value.replace_strict(
+            old, pl.Series(new, dtype=dtype), default=None, return_dtype=dtype
+        )
+
+    def refuse_others(self, classes: Sequence[str], problem: str, advice: str) -> None:
+        found = match_labels(self.spellings, classes).values()
+        if None in found:
+            wrong = self.mapped([at is None for at in found], pl.Boolean())
+            self.cells.refuse(self.name, wrong, problem, advice)
+
+
+def declared_task(wanted: Wanted) -> Task | None:
+    """The task that the config states or implies."""
+    scores = [claim for claim in wanted.claims if claim.role == "score"]
+    if wanted.task == "regression" and scores:
+        raise ConfigError(
+            f'A regression model has no score. Give "{scores[0].name}" as its prediction.'
+        )
+    if wanted.task in ("regression", "multiclass") and wanted.data.positive is not None:
+        raise ConfigError(f"data.positive is for a binary task, and task is {wanted.task}.")
+    one_score = any(not claim.label for claim in scores)
+    return wanted.task or ("binary" if one_score or wanted.data.positive is not None else None)
+
+
+def find_task(
+    wanted: Wanted, target: Outcomes, predictions: Sequence[Outcomes]
+) -> tuple[Task, tuple[str, ...]]:
+    """The task, and its classes."""
+    task = declared_task(wanted)
+    scored = [claim.label for claim in wanted.claims if claim.label]
+    if task == "regression" or (not task and not scored and _is_regression(target, predictions)):
+        return "regression", ()
+    if target.reading.type == "time":
+        raise ConfigError(f'data.target: "{target.name}" holds times, not labels or numbers.')
+    labels = distinct_labels(target.spellings)
+    if len(labels) > MAX_CLASSES:
+        raise too_many(target.cells, target.name)
+    classes = _with_predicted(labels, scored, predictions)
+    if task is None:
+        yes_or_no = are_opposites([label_key(label) for label in labels]) and not scored
+        task = "binary" if len(classes) <= 2 or yes_or_no else "multiclass"
+    if task == "multiclass":
+        return task, tuple(classes)
+    pair = _pair(target, labels if len(labels) > 1 else classes[:2], wanted.data.positive)
+    for prediction in predictions:
+        advice = "Predictions are spelt as labels are. Give probabilities as the model's score."
+        prediction.refuse_others(pair, f", which is not {listed(pair, 'or')}", advice)
+    return task, pair
+
+
+def listed(labels: Sequence[str], joint: str = "and") -> str:
+    shown = [quoted(label) for label in labels[:LISTED]]
+    if len(labels) > LISTED:
+        shown.append(f"{len(labels) - LISTED} more")
+    return f" {joint} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def too_many(cells: Cells, name: str) -> DataError:
+    return DataError(
+        f'{cells.title}: column "{name}" has more labels than the limit of {MAX_CLASSES:,} '
+        "classes.\nCheck that it is the right column. For a quantity, set task: regression; "
+        "give probabilities as the model's score."
+    )
+
+
+def _is_regression(target: Outcomes, predictions: Sequence[Outcomes]) -> bool:
+    if target.reading.type != "number":
+        return False
+    if target.values is None:
+        return True
+    different, rows = target.values.height, target.values["rows"].sum()
+    if different <= 2 and not target.is_quantity:
+        return False
+    if any(outcomes.is_quantity for outcomes in (target, *predictions)):
+        return True
+    most = MAX_CLASSES if CLASS_NAME.search(target.name) else MAX_GRADES
+    return different > most or rows < 2 * different
+
+
+def _with_predicted(
+    labels: Sequence[str], scored: Sequence[str], predictions: Sequence[Outcomes]
+) -> list[str]:
+    """The labels, then any that a model gives although no row has them."""
+    others = Counter(dict.fromkeys(scored, 1))
+    for prediction in predictions:
+        others.update(prediction.spellings)
+        if len(labels) > 2 and set(match_labels(prediction.spellings, labels).values()) == {None}:
+            advice = f"Predictions are spelt as the labels are: {listed(labels)}."
+            prediction.refuse_others(labels, ", which is no label", advice)
+    unknown = {
+        text: others[text] for text, at in match_labels(others, labels).items() if at is None
+    }
+    return [*labels, *distinct_labels(unknown)]
+
+
+def _pair(target: Outcomes, labels: Sequence[str], positive: str | None) -> tuple[str, str]:
+    """The negative label, then the positive."""
+    if len(labels) > 2:
+        _refuse_third(target, labels, target.spellings)
+    pair = list(labels) or [positive or "1"]
+    if len(pair) == 1:
+        given = positive if positive is not None and match_label(positive, pair) is None else None
+        other = given or opposite(pair[0]) or (positive and f"not {pair[0]}")
+        if not other:
+            raise DataError(
+                f'{target.cells.title}: every row of "{target.name}" is {quoted(pair[0])}.\n'
+                "Check data.target. If the other label is only absent today, set data.positive."
+            )
+        pair.append(other)
+    has = f'column "{target.name}" has the labels {listed(pair)}'
+    if positive is None:
+        keys = [label_key(label) for label in pair]
+        if not are_opposites(keys):
+            raise ConfigError(
+                f"Say which label is positive: {has}.\nSet data.positive (--positive)."
+            )
+        positive = pair[TRUTH[keys[1]]]
+    if (at := match_label(positive, pair)) is None:
+        raise ConfigError(f'data.positive is "{positive}", but {has}.')
+    return pair[1 - at], pair[at]
+
+
+def _refuse_third(target: Outcomes, labels: Sequence[str], spellings: Mapping[str, int]) -> None:
+    rows = Counter[int | None]()
+    for text, at in match_labels(spellings, labels).items():
+        rows[at] += spellings[text]
+    commonest = [labels[at] for at in sorted(range(len(labels)), key=lambda at: -rows[at])[:2]]
+    target.refuse_others(
+        commonest,
+        f", a third label beside {listed(commonest)}",
+        "data.positive and a single score column are for two labels. Mend the label, or list it "
+        "in data.missing. For more classes, set task: multiclass and give a score for each.",
+    )

@@ -1,0 +1,40 @@
+"""A column of words: a category, or free text."""
+
+import polars as pl
+
+from fourfold.data.reading import RawColumn, Reading
+
+WORD = r"\S*\pL\S*"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}"
+"""Scripts without spaces, where two characters are about a word."""
+FREE_TEXT = (
+    # The least words a value, different values, and different values a row.
+    (3.0, 5, 0.5),
+    (1.5, 30, 0.5),
+    (4.0, 100, 0.0),
+)
+
+
+def read_words(column: RawColumn) -> Reading:
+    every = column.every
+    missing = every.missing_words(column.data.missing)
+    present = every.counts.filter(~pl.col("text").is_in(missing))
+    texts, value = present["text"], every.text
+    if every.one_in > 1 or present.height < every.counts.height:
+        value = pl.when(~value.is_in(missing)).then(value)
+    if (texts.str.normalize("NFC") != texts).any():
+        value = value.str.normalize("NFC")
+    different, rows = texts.n_unique() * every.one_in, int(present["rows"].sum())
+    if every.one_in > 1:
+        rows = column.cells.frame.select(column.cells.text(column.name).count()).collect().item()
+    uniqueness = different / max(rows, 1)
+    is_text = column.data.text is None and _is_free_text(texts, different, uniqueness)
+    return Reading(column.given or ("text" if is_text else "category"), value, uniqueness)
+
+
+def _is_free_text(texts: pl.Series, different: int, uniqueness: float) -> bool:
+    if texts.is_empty():
+        return False
+    words = (texts.str.count_matches(WORD) + texts.str.count_matches(UNSPACED)).sum() / len(texts)
+    measured = (words, different, uniqueness)
+    return any(all(a >= b for a, b in zip(measured, least, strict=True)) for least in FREE_TEXT)
