@@ -8,11 +8,12 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from fourfold.config.models import ModelSpec
 from fourfold.faults import ConfigError
 from fourfold.metrics.predictions import Array
-from fourfold.models.lesson import Lesson, Matrix, Params, Truth
+from fourfold.models.lesson import Lesson, Matrix, Params
 from fourfold.models.libraries import library
 from fourfold.models.parameters import check_names
 
@@ -47,8 +48,6 @@ class Boosted:
     model: bytes
     """In XGBoost's own format, Universal Binary JSON."""
     classes: int
-    offset: float = 0.0
-    scale: float = 1.0
 
     @cached_property
     def _booster(self) -> tuple[Any, Lock]:
@@ -57,6 +56,7 @@ class Boosted:
 
     def outputs(self, x: Matrix, threads: int) -> Array:
         booster, lock = self._booster
+        x = sparse.csr_matrix(x) if sparse.issparse(x) else x
         with lock:
             booster.set_param("nthread", threads)
             found = booster.inplace_predict(x).astype(np.float64).reshape(x.shape[0], -1)
@@ -64,7 +64,7 @@ class Boosted:
             return np.column_stack([1 - found, found])
         if self.classes:
             return found / found.sum(axis=1, keepdims=True)
-        return found * self.scale + self.offset
+        return found
 
     def pushes(self, x: Matrix, toward: Array) -> Array:
         booster, lock = self._booster
@@ -74,7 +74,7 @@ class Boosted:
             found = booster.predict(rows, pred_contribs=True, approx_contribs=True)
         if self.classes > 2:
             found = found[np.arange(len(found)), toward]
-        return found[:, :-1].astype(np.float64) * self.scale
+        return found[:, :-1].astype(np.float64)
 
 
 def _objective(classes: int) -> dict[str, Any]:
@@ -144,24 +144,15 @@ def _defaults(lesson: Lesson) -> dict[str, Any]:
     }
 
 
-def _units(truth: Truth, given: Params) -> tuple[float, float]:
-    """An offset and a scale for the labels, where float32 would lose their differences."""
-    mean, spread = float(truth.label.mean()), float(truth.label.std())
-    if truth.classes or "objective" in given or (abs(mean) / 1e3 < spread > 0.1 and spread < 1e12):
-        return 0.0, 1.0
-    return mean, spread or 1.0
-
-
 def fit_boosting(spec: ModelSpec, lesson: Lesson) -> Boosted:
     xgboost, given, truth = library("xgboost"), _given(spec), lesson.truth
     seed = lesson.random_state(given)
     params = _defaults(lesson) | _passed(given) | {"seed": seed, "nthread": lesson.threads}
-    offset, scale = _units(truth, given)
 
     def matrix(rows: Array | slice, like: Any = None) -> Any:
         return xgboost.QuantileDMatrix(
             lesson.x[rows],
-            label=(truth.label[rows] - offset) / scale,
+            label=truth.label[rows],
             weight=None if lesson.weight is None else lesson.weight[rows],
             nthread=lesson.threads,
             max_bin=params.get("max_bin"),
@@ -186,4 +177,4 @@ def fit_boosting(spec: ModelSpec, lesson: Lesson) -> Boosted:
         booster = stopped[:rounds] if is_large else None
     if booster is None:
         booster = xgboost.train(params, matrix(slice(None)), rounds)
-    return Boosted(bytes(booster.save_raw("ubj")), truth.classes, offset, scale)
+    return Boosted(bytes(booster.save_raw("ubj")), truth.classes)

@@ -61,7 +61,7 @@ def _pushes(model: Fitted, features: Features, rows: int) -> Array:
 
     pushes = model.design.apply(blocks, explain)
     pushes[is_mirrored] *= -1
-    return pushes
+    return pushes * model.scale
 
 
 def _named(model: Fitted, features: Features, pushes: Array) -> list[Pushes]:

@@ -23,6 +23,7 @@ _TREE_MODULES = ("sklearn.tree.", "sklearn.ensemble.")
 _PLAIN_TREES = ("DecisionTree", "ExtraTree", "RandomForest")
 _TRUSTED_PACKAGES = ("sklearn", "_loss")
 """Besides what skops trusts itself, a stored estimator may hold classes of these, no function."""
+_TRUSTED_CLASSES = ("scipy.sparse._csr.csr_array",)
 _PROBE_ROWS = 5
 
 
@@ -65,6 +66,8 @@ class Estimator:
 
 
 def _is_trusted(name: str) -> bool:
+    if name in _TRUSTED_CLASSES:
+        return True
     module, _, attribute = name.rpartition(".")
     if module.partition(".")[0] not in _TRUSTED_PACKAGES or ".externals" in module:
         return False

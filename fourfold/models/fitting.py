@@ -17,6 +17,8 @@ from fourfold.models.linear import mean_outputs
 
 _CALIBRATION_FOLDS = 4
 _CALIBRATION_SALT = 1
+_SAFE_OFFSET = 1e4
+_SAFE_SPREADS = (1e-2, 1e12)
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ class Fitted:
     """The classes that had training rows, in the order of the learner's outputs."""
     output: Output
     """What the learner gives, before any recalibration."""
+    offset: float
+    scale: float
+    """A regression's learner may work in other units than the labels'."""
     curves: tuple[Curve, ...] = ()
 
     def blocks(self, features: Features) -> Blocks:
@@ -49,6 +54,8 @@ class Fitted:
     def outputs(self, blocks: Blocks, rows: int, threads: int) -> Array:
         """A column per class of the table, or one column of values."""
         found = self.design.apply(blocks, lambda x, _: self.learner.outputs(x, threads))
+        if not self.classes:
+            return found * self.scale + self.offset
         if self.curves:
             found = calibrate(self.curves, found)
         if len(self.seen) == self.classes:
@@ -106,10 +113,20 @@ def _fit_plain(recipe: Recipe, features: Features, truth: Truth) -> Model:
     if truth.label.min() == truth.label.max() or not x.shape[1]:
         mean = mean_outputs(truth)
         return Constant(2 * mean - 1 if truth.classes and output == "score" else mean)
+    offset, scale = (0.0, 1.0) if truth.classes or design.additive else _units(truth.label)
+    if not truth.classes:
+        recoded = replace(recoded, label=(truth.label - offset) / scale)
     lesson = Lesson(
         x=x, truth=recoded, is_term=design.is_term, seed=spec.seed, threads=recipe.threads
     )
-    return Fitted(design, family.fit(spec, lesson), truth.classes, seen, output)
+    return Fitted(design, family.fit(spec, lesson), truth.classes, seen, output, offset, scale)
+
+
+def _units(label: Array) -> tuple[float, float]:
+    """An offset and a scale for labels whose differences would drown in a tree's rounding."""
+    mean, spread = float(label.mean()), float(label.std())
+    offset = mean if abs(mean) > _SAFE_OFFSET * spread else 0.0
+    return offset, 1.0 if _SAFE_SPREADS[0] < spread < _SAFE_SPREADS[1] else spread
 
 
 def _weights(recipe: Recipe, truth: Truth) -> Array:

@@ -104,12 +104,14 @@ def _check_derived(key: str, name: str, sql: str, table: Table) -> None:
         raise ConfigError(f'{key}: the table already has a column "{name}". Choose another name.')
     for column in columns_in(sql, table, key):
         _refuse_leak(key, column)
-    if not pl.sql_expr(sql).meta.is_row_separable():
+    dtype = evaluate(sql, table, key).dtype
+    expression, schema = pl.sql_expr(sql).meta, table.frame.collect_schema()
+    types = {source: schema[table.column(source).key] for source in expression.root_names()}
+    if not expression.is_row_separable(schema=types):
         raise ConfigError(
             f"{key}: {sql} looks at other rows, which would carry test rows into training."
             " Use no aggregate or window."
         )
-    dtype = evaluate(sql, table, key).dtype
     if not (dtype.is_numeric() or dtype.is_temporal() or dtype in (pl.String, pl.Boolean)):
         raise ConfigError(f"{key}: {sql} gives {dtype}, not a number, a text or a time.")
 
