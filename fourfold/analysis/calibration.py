@@ -1,0 +1,85 @@
+"""What a score turns out to mean over all rows, so that a fault everywhere blames no slice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fourfold.metrics.predictions import Array
+
+SURE = 1e-6
+"""A probability is kept this far from 0 and 1."""
+_EVEN_STEPS = 1024
+_RANK_STEPS = 256
+_MOST_KNOTS = 7
+_ROWS_PER_KNOT = 30
+_RIDGE = 1e-3
+_NEWTON_STEPS = 30
+_LONGEST_STEP = 2.0
+
+
+def logit(probability: Array) -> Array:
+    kept = np.clip(probability.astype(np.float64, copy=False), SURE, 1 - SURE)
+    return np.asarray(np.log(kept / (1 - kept)))
+
+
+def are_probabilities(score: Array) -> bool:
+    return bool(score.min() >= 0 and score.max() <= 1)
+
+
+def by_rank(values: Array, steps: int) -> Array:
+    """A code below `steps` for each value, with about as many rows for each code."""
+    cuts = np.sort(values)[np.arange(1, steps) * len(values) // steps]
+    return np.searchsorted(np.unique(cuts), values, side="right")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A score in fine steps. Curves are fitted to the steps, which is far cheaper than to rows."""
+
+    step: Array
+    """Each row's step."""
+    middle: Array
+    """Each step's mean score."""
+
+    @classmethod
+    def even(cls, score: Array) -> "Scale":
+        span = float(np.ptp(score)) or 1.0
+        return cls._of(((score - score.min()) * ((_EVEN_STEPS - 1) / span)).astype(np.intp), score)
+
+    @classmethod
+    def ranked(cls, score: Array) -> "Scale":
+        return cls._of(by_rank(score, _RANK_STEPS), score)
+
+    @classmethod
+    def _of(cls, step: Array, score: Array) -> "Scale":
+        return cls(step, np.bincount(step, score) / np.maximum(np.bincount(step), 1))
+
+    def chance(self, happened: Array, weight: Array) -> Array:
+        """Per step, the chance of the event: a logistic fit that is linear between a few knots."""
+        trials, events = np.bincount(self.step, weight), np.bincount(self.step, weight * happened)
+        basis = self._basis(trials, min(events.sum(), trials.sum() - events.sum()))
+        ridge = _RIDGE * np.eye(basis.shape[1])
+        heights = np.zeros(basis.shape[1])
+        for _ in range(_NEWTON_STEPS):
+            chance = 1 / (1 + np.exp(-basis @ heights))
+            slope = basis.T @ (events - trials * chance) - _RIDGE * heights
+            curvature = (basis.T * (trials * chance * (1 - chance))) @ basis + ridge
+            move = np.linalg.solve(curvature, slope)
+            heights += move / max(1, np.abs(move).max() / _LONGEST_STEP)
+            if np.abs(move).max() < SURE:
+                break
+        return np.asarray(np.clip(chance, SURE, 1 - SURE))
+
+    def trend(self, values: Array, weight: Array) -> Array:
+        """Per step, the mean value: a least-squares fit that is linear between a few knots."""
+        mass, sums = np.bincount(self.step, weight), np.bincount(self.step, weight * values)
+        basis = self._basis(mass, mass.sum())
+        return np.asarray(basis @ np.linalg.lstsq((basis.T * mass) @ basis, basis.T @ sums)[0])
+
+    def _basis(self, mass: Array, telling_rows: float) -> Array:
+        count = int(min(_MOST_KNOTS, 2 + telling_rows / _ROWS_PER_KNOT))
+        used = mass > 0
+        reached = np.cumsum(mass[used])
+        places = np.searchsorted(reached, np.linspace(0, reached[-1], count))
+        knots = np.unique(self.middle[used][places])
+        return np.stack([np.interp(self.middle, knots, hat) for hat in np.eye(len(knots))], axis=1)

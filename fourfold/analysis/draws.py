@@ -1,0 +1,48 @@
+"""Random-looking choices of rows that depend on what the rows hold, never on their order."""
+
+import numpy as np
+import polars as pl
+
+from fourfold.data.hashing import mix
+from fourfold.data.table import Column, Positions, Table
+from fourfold.metrics.predictions import Array, Predictions
+
+_DRAWS = 2**64
+
+
+def fingerprints(table: Table, columns: tuple[Column, ...]) -> Array:
+    """A number per row of the table, equal for rows that are equal in these columns.
+
+    Nothing stored depends on it, so Polars' hash will do, and it streams.
+    """
+    if not columns:
+        return np.zeros(table.rows, dtype=np.uint64)
+    cells = pl.struct(pl.col(column.key).alias(str(i)) for i, column in enumerate(columns))
+    return table.frame.select(cells.hash()).collect().to_series().to_numpy()
+
+
+def draw(content: Array, predictions: Predictions) -> Array:
+    """A uniform 64-bit number per row. Copies share theirs, unless most rows are copies."""
+    series = pl.Series(content)
+    if 2 * series.approx_n_unique() >= len(content):  # type: ignore[operator]
+        return mix(content)
+    # Rows that tie here are alike to the search, so it matters not which gets which number.
+    keys = {"content": series, "label": predictions.label, "prediction": predictions.prediction}
+    if predictions.score is not None:
+        keys["score"] = predictions.score.reshape(len(content), -1)[:, 0]
+    if predictions.weight is not None:
+        keys["weight"] = predictions.weight
+    place = pl.DataFrame(keys).select(pl.struct(pl.all()).hash().rank("ordinal")).to_series()
+    return mix(place.cast(pl.UInt64).to_numpy())
+
+
+def sample(draws: Array, about: int) -> Positions:
+    """About so many of the rows, or all of them."""
+    if about >= len(draws):
+        return np.arange(len(draws))
+    return np.flatnonzero(draws < np.uint64(_DRAWS * about // len(draws)))
+
+
+def first_half(draws: Array) -> Array:
+    """A mask of about half the rows. Rows with equal draws stay together."""
+    return np.asarray(draws & np.uint64(1) == 0)

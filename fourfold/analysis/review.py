@@ -1,0 +1,122 @@
+"""Rows whose label two families of models dispute. They are for a person to look at."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from fourfold.analysis.calibration import SURE, are_probabilities
+from fourfold.config.models import ModelSpec
+from fourfold.metrics.predictions import Array, Predictions
+
+_SAME_FAMILY = {"decision_tree": "random_forest"}
+_LEAST_CHANCE = 0.5
+_OUTLYING_MISSES = 8.0
+"""In regression, how many median misses away a label is in doubt: over five deviations."""
+_POOLING_STEPS = 50
+_POOLING_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """The most doubtful first."""
+
+    places: Array = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    suggested: Array = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    """Coded like a label."""
+    doubt: Array = field(default_factory=lambda: np.empty(0))
+    """One less the models' chance of the given label. In regression, the miss in median misses."""
+    models: tuple[str, ...] = ()
+    """Those that were asked. Empty if they come from fewer than two families."""
+
+
+def find_suspects(models: dict[str, Predictions], specs: dict[str, ModelSpec]) -> Suspects:
+    able = {
+        name: one
+        for name, one in models.items()
+        if not one.classes or (one.score is not None and are_probabilities(one.score))
+    }
+    families = [_family(specs[name]) for name in able]
+    if len(set(families)) < 2:
+        return Suspects()
+    judges = list(able.values())
+    doubted = _doubted_classes if judges[0].classes else _doubted_numbers
+    places, suggested, doubt = doubted(judges, np.unique(families, return_inverse=True)[1])
+    order = np.argsort(-doubt, kind="stable")
+    return Suspects(places[order], suggested[order], doubt[order], tuple(able))
+
+
+def review_rows(suspects: Suspects, predictions: Predictions) -> pl.DataFrame:
+    """The review list's own columns, but for `row`."""
+    label, suggested = predictions.label[suspects.places], suspects.suggested
+    frame = pl.DataFrame({"label": label, "suggested": suggested, "doubt": suspects.doubt})
+    if not predictions.classes:
+        return frame
+    return frame.with_columns(
+        pl.Series(name, predictions.classes).gather(frame[name]) for name in ("label", "suggested")
+    )
+
+
+def _family(spec: ModelSpec) -> str:
+    """Models of one family share their blind spots, so their agreement says little."""
+    if spec.trains:
+        return spec.estimator or _SAME_FAMILY.get(spec.kind, spec.kind)
+    return repr(spec.score_columns or spec.prediction)
+
+
+def _doubted_classes(judges: list[Predictions], family: Array) -> tuple[Array, Array, Array]:
+    label = judges[0].label
+    own, rivals = zip(*map(_verdict, judges), strict=True)
+    chance = np.maximum(np.stack(own), SURE)
+    doubt = 1 - np.einsum("m,mr->r", _pooling(chance), chance)
+    places, suggested = _agreed(np.stack(rivals), family)
+    # Two weak models do not outvote a strong one that sides with the label.
+    likely = (doubt[places] > _LEAST_CHANCE) & (suggested != label[places])
+    return places[likely], suggested[likely], doubt[places[likely]]
+
+
+def _verdict(judge: Predictions) -> tuple[Array, Array]:
+    """Each row's chance of its own label, and the other class that it typifies, or else -1.
+
+    A row typifies a class when it scores for it as high as that class's rows do on average. Being
+    the likelier class is not enough: nearly every row of a rare class would be doubted.
+    """
+    score, label = np.asarray(judge.score), judge.label
+    chances = np.stack([1 - score, score], axis=1) if score.ndim == 1 else score
+    rows, top, classes = np.arange(len(label)), chances.argmax(axis=1), chances.shape[1]
+    own = chances[rows, label].astype(np.float64)
+    sizes = np.maximum(np.bincount(label, minlength=classes), 1)
+    typical = np.maximum(np.bincount(label, own, classes) / sizes, _LEAST_CHANCE)
+    return own, np.where((top != label) & (chances[rows, top] >= typical[top] - SURE), top, -1)
+
+
+def _pooling(chance: Array) -> Array:
+    """The mix of the models with the least log loss, by expectation-maximization."""
+    chance = chance[:, :: 1 + chance.shape[1] // _POOLING_ROWS]
+    shares = np.full(len(chance), 1 / len(chance))
+    for _ in range(_POOLING_STEPS):
+        pooled = np.einsum("m,mr->r", shares, chance)
+        shares *= np.einsum("mr,r->m", chance, 1 / pooled) / len(pooled)
+    return shares
+
+
+def _doubted_numbers(judges: list[Predictions], family: Array) -> tuple[Array, Array, Array]:
+    label, predicted = judges[0].label, np.stack([judge.prediction for judge in judges])
+    misses = predicted - label
+    sizes = np.abs(misses)
+    # A model that is exact on most rows has no median miss to measure by.
+    usual = np.median(sizes, axis=1)
+    usual = np.where(usual > 0, usual, np.maximum(sizes.mean(axis=1), SURE))[:, None]
+    places, _ = _agreed(np.where(sizes > _OUTLYING_MISSES * usual, misses > 0, -1), family)
+    doubt = np.median(sizes[:, places] / usual, axis=0)
+    return places, np.median(predicted[:, places], axis=0), doubt
+
+
+def _agreed(votes: Array, family: Array) -> tuple[Array, Array]:
+    """The rows on which models of two families cast the same vote, and that vote; -1 abstains."""
+    agreed = np.full(votes.shape[1], -1)
+    for first, second in zip(*np.nonzero(family[:, None] < family), strict=True):
+        same = (votes[first] == votes[second]) & (agreed < 0)
+        agreed[same] = votes[first][same]
+    places = np.flatnonzero(agreed >= 0)
+    return places, agreed[places]
