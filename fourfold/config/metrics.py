@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    StrictFloat,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from fourfold.config.section import Section
 
@@ -38,7 +45,7 @@ class ThresholdRule(Section):
         return self
 
 
-Threshold = float | ThresholdRule
+Threshold = StrictFloat | ThresholdRule
 
 
 class OwnMetric(Section):

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from fourfold.config.metrics import Cost, Threshold, ThresholdRule
+from fourfold.data.hashing import hash_rows
 from fourfold.data.sides import TEST, Split
 from fourfold.data.table import Positions, Table
 from fourfold.faults import DataError
@@ -94,10 +95,8 @@ def tune(
 
 
 def _prints(table: Table, rows: Positions) -> Array:
-    from fourfold.data.hashing import hash_rows
-
     columns = table.having("id") or table.having("feature", "target", "score", "weight", "cost")
-    return _at(hash_rows(table, columns), rows)
+    return hash_rows(table, columns, rows=rows)
 
 
 def _at(values: Array, rows: Positions) -> Array:
@@ -150,6 +149,6 @@ def _costs(table: Table, rows: Positions, cost: float | str, needed: Array) -> A
     if len(bad := np.flatnonzero(needed & ~usable)):
         raise DataError(
             f'{table.where(int(rows[bad[0]]))}: the cost in column "{column.name}" is missing, '
-            f"negative or not a number (on {len(bad):,} of the rows). Give each a cost of 0 or more."
+            f"negative or not a number (on {len(bad):,} of the rows). Give costs of 0 or more."
         )
     return np.where(usable, costs, 0.0)

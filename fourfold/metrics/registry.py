@@ -137,6 +137,12 @@ _TABLE = (
 METRICS: dict[str, Metric] = {metric.name: metric for metric in _TABLE}
 
 
+def default_metric(task: Task, has_scores: bool) -> str:
+    """The metric that decides when none is named."""
+    binary = "roc_auc" if has_scores else "f1"
+    return {"binary": binary, "multiclass": "f1", "regression": "rmse"}[task]
+
+
 @dataclass(frozen=True)
 class MetricSet:
     """The metrics of a run. Its fields are all that their values depend on."""

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fourfold.data.hashing import mix
 from fourfold.stats.variance import Array, Units
 
 RESAMPLES = 400
 MOST_ROWS = 50_000
 """A resample of a larger table draws about this many rows."""
 _FEWEST_UNITS = 30
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def fingerprints(columns: Iterable[Array]) -> Array:
@@ -18,8 +18,7 @@ def fingerprints(columns: Iterable[Array]) -> Array:
     mixed = np.zeros(1, dtype=np.uint64)
     for column in columns:
         for part in column.reshape(len(column), -1).T:
-            mixed = (mixed ^ part.astype(np.float64).view(np.uint64)) * _ODD
-            mixed ^= mixed >> np.uint64(29)
+            mixed = mix(mixed ^ part.astype(np.float64).view(np.uint64))
     return mixed
 
 

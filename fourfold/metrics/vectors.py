@@ -1,0 +1,107 @@
+"""A caller's lists, arrays and series, checked. Rows are matched by position, never by index."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fourfold.faults import DataError
+from fourfold.metrics.predictions import Array
+
+_MISSING = {"nan", "None", "<NA>", "NaT"}
+"""How the missing values of NumPy and pandas print."""
+
+
+def named_columns(values: Any) -> dict[str, Any] | None:
+    """The columns of a mapping or of a Polars or pandas frame."""
+    if isinstance(values, Mapping):
+        return {str(name): column for name, column in values.items()}
+    if hasattr(values, "columns"):
+        return {str(name): values[name] for name in values.columns}
+    return None
+
+
+def as_array(name: str, values: Any) -> Array:
+    if np.ma.is_masked(values):
+        values = values.tolist()
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise DataError(f"{name}: the rows differ in length.") from None
+    if array.ndim not in (1, 2):
+        raise DataError(f"{name}: give one value for each row, as a list, an array or a series.")
+    if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
+        # NumPy would turn a NaN among words into the word "nan".
+        return np.asarray(values, dtype=object)
+    return array
+
+
+def series(name: str, values: Any, rows: int | None = None, complete: bool = True) -> pl.Series:
+    """One column. With `complete`, no value may be missing or infinite."""
+    if not isinstance(values, pl.Series):
+        array = as_array(name, values)
+        if array.ndim == 2 and array.shape[1] != 1:
+            raise DataError(f"{name} has {array.shape[1]} columns. Give one value for each row.")
+        values = _typed(name, array.reshape(len(array)))
+    if rows is not None and len(values) != rows:
+        raise DataError(f"{name} has {len(values):,} rows, but labels has {rows:,}.")
+    if values.dtype in (pl.Categorical, pl.Enum):
+        values = values.cast(pl.String)
+    if values.dtype.is_nested() or values.dtype == pl.Object:
+        raise DataError(f"{name}: give one number or word for each row, not {values.dtype}.")
+    is_float = values.dtype.is_float()
+    if complete and (values.has_nulls() or (is_float and not values.is_finite().all())):
+        bad = ~values.is_finite().fill_null(False) if is_float else values.is_null()
+        _refuse(name, bad.to_numpy(), "is missing, NaN or infinite", "Leave such rows out.")
+    return pl.Series(values)
+
+
+def _typed(name: str, array: Array) -> pl.Series:
+    if array.dtype.kind in "SO":
+        cells = [_plain(cell) for cell in array.tolist()]
+        if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells):
+            raise DataError(f"{name}: give one number or word for each row.")
+        return pl.Series(cells, strict=False)
+    if array.dtype.kind == "M":
+        return pl.Series(array.astype("datetime64[us]"))
+    if array.dtype.kind not in "biufU":
+        raise DataError(f"{name}: give numbers or words, not {array.dtype}.")
+    return pl.Series(array)
+
+
+def _plain(cell: object) -> object:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if str(cell) in _MISSING:
+        return None
+    return cell.item() if isinstance(cell, np.generic) else cell
+
+
+def numbers(name: str, values: Any, rows: int) -> Array:
+    """A float array of our own, which stays float32 if it was."""
+    column = series(name, values, rows)
+    if not column.dtype.is_numeric() and column.dtype != pl.Boolean:
+        raise DataError(f"{name} must be numbers, but starts with {column[0]!r}.")
+    if column.dtype == pl.Float16:
+        column = column.cast(pl.String).cast(pl.Float64)
+    return np.array(column if column.dtype == pl.Float32 else column.cast(pl.Float64), copy=True)
+
+
+def amounts(name: str, values: Any, rows: int) -> Array:
+    """Weights or costs: one number, or one for each row, none negative."""
+    if isinstance(values, int | float | np.number):
+        found = np.broadcast_to(numbers(name, [values], 1).astype(np.float64), rows)
+    else:
+        found = numbers(name, values, rows).astype(np.float64, copy=False)
+    if found.min() < 0:
+        _refuse(name, found < 0, "is negative", "Give 0 or more.")
+    return found
+
+
+def _refuse(name: str, bad: Array, problem: str, advice: str) -> None:
+    first, others = int(bad.argmax()), np.count_nonzero(bad) - 1
+    more = f" (as are {others:,} more)" if others else ""
+    raise DataError(f"{name}[{first}] {problem}{more}. {advice}")
