@@ -2,6 +2,7 @@
 
 import io
 import os
+import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -38,14 +39,14 @@ def evaluate(
     Raises ConfigError or DataError. A failed gate does not raise: look at `result.status`.
     """
     if isinstance(source, str | os.PathLike):
-        path, named = os.fspath(source), {}
+        path = os.fspath(source)
     elif target is None:
         raise ConfigError('With a frame, name the column to predict: target="COLUMN".')
     else:
-        path, named = str(_keep(_as_polars(source), Path(out))), {"name": "frame"}
+        path = str(_keep(_as_polars(source), Path(out)))
     config, short = table_settings(path, target, positive, score, prediction)
     try:
-        return run_direct(Request(config, Path(out), {**named, **short, **(settings or {})}, fresh))
+        return run_direct(Request(config, Path(out), {**short, **(settings or {})}, fresh))
     except GateError as error:
         assert error.run_dir
         return load(error.run_dir)
@@ -73,10 +74,10 @@ def _keep(frame: pl.DataFrame, out: Path) -> Path:
     if odd := [name for name, dtype in frame.schema.items() if dtype == pl.Object]:
         raise DataError(f'Column "{odd[0]}" holds Python objects. Drop it, or make it text.')
     frame.write_parquet(content := io.BytesIO(), compression="lz4")
-    path = out / ".frames" / f"{xxhash.xxh3_128_hexdigest(content.getbuffer())}.parquet"
+    path = out / ".frames" / xxhash.xxh3_128_hexdigest(content.getbuffer()) / "frame.parquet"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}")
+        draft = path.with_suffix(f".{secrets.token_hex(4)}")
         draft.write_bytes(content.getbuffer())
         draft.replace(path)
     return path

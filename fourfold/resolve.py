@@ -2,18 +2,20 @@
 
 from typing import Any, get_args
 
+from fourfold.analysis.diagnose import check_errors
+from fourfold.checks.codes import check_allow
 from fourfold.config.data import DataConfig
 from fourfold.config.metrics import Threshold, ThresholdRule
 from fourfold.config.models import Kind, ModelSpec
 from fourfold.config.root import Config
-from fourfold.data import sql_expression
 from fourfold.data.table import Table
 from fourfold.faults import ConfigError
-from fourfold.metrics.registry import MetricSet
-from fourfold.models.spec import check_spec
+from fourfold.metrics.registry import MetricSet, default_metric
+from fourfold.metrics.thresholds import DEFAULT_THRESHOLD, maximized
+from fourfold.models.spec import check_spec, output_of
 
-DEFAULT_METRICS = {"binary": "roc_auc", "multiclass": "f1", "regression": "rmse"}
-DEFAULT_THRESHOLD = 0.5
+OUTPUTS = ("prediction", "score", "probability")
+"""What a model gives and a metric needs. Each serves for those before it."""
 TUNED_FOR = ("f1", "f_beta", "mcc", "kappa", "balanced_accuracy", "cost")
 """At 0.5 these favour whichever model's scores happen to be spread widest. Recall and precision
 are not here, since a useless threshold maximizes each."""
@@ -22,14 +24,19 @@ are not here, since a useless threshold maximizes each."""
 def resolve(config: Config, table: Table) -> Config:
     if table.task != "binary":
         _refuse_binary_keys("", config, ("threshold", "sweep", "cost"), table)
-    for name, condition in config.errors.categories.items():
-        sql_expression.columns_in(condition, table, f"errors.categories.{name}")
+    check_allow(config.checks)
+    check_errors(config.errors, table)
+    for name, spec in config.models.items():
+        check_spec(f"models.{name}", spec, table)
+    has_scores = table.task == "binary" and all(
+        _output(spec) != "prediction" for spec in config.models.values()
+    )
     config = config.model_copy(
         update={
             "task": table.task,
             "data": _resolve_data(config.data, table),
             "slices": tuple(_spelt("slices", names, table) for names in config.slices),
-            "metric": config.metric or _default_metric(config, table),
+            "metric": config.metric or default_metric(table.task, has_scores),
             "baseline": config.baseline or _simplest(config.models),
         }
     )
@@ -51,28 +58,28 @@ def resolve_model(key: str, spec: ModelSpec, config: Config, table: Table) -> Mo
         for field in ("drop", "add", "score", "prediction")
         if getattr(spec, field)
     }
+    check_spec(key, spec, table)
+    metrics = MetricSet.of(config)
+    output = _output(spec) if table.classes else "prediction"
     if table.task != "binary":
         _refuse_binary_keys(f"{key}.", spec, ("threshold",), table)
-    elif spec.prediction is None and spec.threshold is None:
-        update["threshold"] = _threshold(spec, config)
+    elif spec.threshold is None and spec.prediction is None and output != "prediction":
+        update["threshold"] = _threshold(spec, output, config)
     spec = spec.model_copy(update=update)
-    check_spec(key, spec, table)
-    if not _has_scores(spec) and MetricSet.of(config).get(config.metric).needs != "prediction":
+    if isinstance(spec.threshold, ThresholdRule):
+        maximized(spec.threshold, metrics)
+    if OUTPUTS.index(output) < OUTPUTS.index(needs := metrics.get(config.metric).needs):
         raise ConfigError(
-            f"{key} has no score, so {config.metric} cannot decide. "
-            "Name its score column, or choose a metric such as f1."
+            f"{key} gives no {needs}, so {config.metric} cannot decide. Choose a metric such as f1."
         )
     return spec
 
 
-def _has_scores(spec: ModelSpec) -> bool:
-    return spec.trains or spec.score is not None
-
-
-def _default_metric(config: Config, table: Table) -> str:
-    if table.task == "binary" and not all(map(_has_scores, config.models.values())):
-        return "f1"
-    return DEFAULT_METRICS[table.task]
+def _output(spec: ModelSpec) -> str:
+    """Supplied scores count as probabilities here; the metrics see whether they are."""
+    if spec.trains:
+        return output_of(spec)
+    return "prediction" if spec.score is None else "probability"
 
 
 def _deciding_metric(config: Config) -> str:
@@ -87,13 +94,13 @@ def _deciding_metric(config: Config) -> str:
     return metric.name
 
 
-def _threshold(spec: ModelSpec, config: Config) -> Threshold:
+def _threshold(spec: ModelSpec, output: str, config: Config) -> Threshold:
     if config.threshold is not None:
         return config.threshold
     if spec.trains and config.metric in TUNED_FOR:
-        by_cost = config.metric == "cost"
-        return ThresholdRule(cost=config.cost) if by_cost else ThresholdRule(maximize=config.metric)
-    return DEFAULT_THRESHOLD
+        return ThresholdRule(maximize=config.metric)
+    # Decision scores, such as a support vector machine's, divide the classes at 0.
+    return 0.0 if output == "score" else DEFAULT_THRESHOLD
 
 
 def _simplest(models: dict[str, ModelSpec]) -> str:

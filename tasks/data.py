@@ -20,7 +20,8 @@ from fourfold.tasks.bundles import Rows
 
 def load(cache: Cache, config: Config) -> Handle[Table]:
     source, wanted = open_source(config.data), loading.Wanted.of(config)
-    return cache.get("load", (source.digest, wanted), lambda _: loading.load(source, wanted))
+    inputs = (source.digest, [part.name for part in source.parts], wanted)
+    return cache.get("load", inputs, lambda _: loading.load(source, wanted), source.verify)
 
 
 def resolve(cache: Cache, config: Config, table: Handle[Table]) -> Handle[Config]:

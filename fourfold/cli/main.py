@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import warnings
 from importlib import import_module
 from typing import NoReturn
 
@@ -67,6 +68,9 @@ def exit_status(arguments: list[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
+    if not os.environ.get("FOURFOLD_DEBUG"):
+        # Libraries warn programmers, with lines of source. What users must know is in the checks.
+        warnings.simplefilter("ignore")
     status = exit_status()
     if status == INTERRUPTED:
         # A thread inside a model's native code cannot be stopped, and would hold up the exit.

@@ -19,6 +19,8 @@ Status = Literal["passed", "gate_failed", "data_refused"]
 class ModelResult(Diagnosis, Performance):
     kind: str
     against_baseline: Comparison | None = None
+    notes: tuple[str, ...] = ()
+    """What training has to say, such as that the estimator takes no weights."""
 
 
 @dataclass(frozen=True, kw_only=True)

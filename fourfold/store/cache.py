@@ -71,11 +71,18 @@ class Cache:
     scratch: Path
     """Where entries are built: on the same file system, and swept if the run dies."""
 
-    def get(self, stage: str, inputs: object, make: Callable[[Path], T]) -> Handle[T]:
+    def get(
+        self,
+        stage: str,
+        inputs: object,
+        make: Callable[[Path], T],
+        confirm: Callable[[], None] = lambda: None,
+    ) -> Handle[T]:
         """The stage's result for these inputs, made now unless it is here and undamaged.
 
         `inputs` must hold all that `make` depends on: handles, config sections and plain values.
-        `make` is given a folder for files that belong in the run folder.
+        `make` is given a folder for files that belong in the run folder. `confirm` may raise, once
+        the result is written, to keep it out of the cache.
         """
         started = time.perf_counter()
         described = pydantic_core.to_json((_versions(), inputs), fallback=lambda h: h.key)
@@ -84,14 +91,17 @@ class Cache:
             if cached := _is_whole(folder):
                 os.utime(folder)
             else:
-                self._build(folder, make)
+                self._build(folder, make, confirm)
         return Handle(folder, time.perf_counter() - started, cached)
 
-    def _build(self, folder: Path, make: Callable[[Path], object]) -> None:
+    def _build(
+        self, folder: Path, make: Callable[[Path], object], confirm: Callable[[], None]
+    ) -> None:
         with TemporaryDirectory(dir=self.scratch) as scratch:
             draft = Handle[object](Path(scratch) / "entry")
             draft.files.mkdir(parents=True)
             codec.dump(make(draft.files), draft.folder)
+            confirm()
             (draft.folder / MANIFEST).write_bytes(_manifest(draft.folder))
             shutil.rmtree(folder, ignore_errors=True)
             draft.folder.rename(folder)
