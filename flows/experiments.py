@@ -1,0 +1,129 @@
+"""Hypothesis → experiment → evaluation → error analysis → next hypothesis."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fourfold.config.models import ModelSpec
+from fourfold.experiments.changes import retrains
+from fourfold.experiments.factors import Plan
+from fourfold.flows.stages import Stages
+from fourfold.metrics.scored import Answers, Scored
+from fourfold.models.spec import is_deterministic
+from fourfold.models.training import Trained
+from fourfold.records.experiments import Experiments
+from fourfold.stats.refits import other_seeds
+from fourfold.store.cache import Cache, Handle
+from fourfold.store.workspace import Workspace
+from fourfold.tasks import experiments, models
+from fourfold.tasks.bundles import Evaluated
+from fourfold.tasks.experiments import Examined, Side
+
+Outcome = tuple[Experiments, Sequence[Handle[Any]]]
+"""The record, and the stages whose files go into the run folder."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    spec: ModelSpec
+    trained: Handle[Trained] | None
+    scored: Handle[Scored]
+
+
+def experiment(stages: Stages, work: Workspace, run: Evaluated) -> Outcome:
+    refuted = stages.run("read-ledger", experiments.refuted, work.out, run.rows)
+    return write_up(stages, work.cache, run, put_to_test(stages, work.cache, run, {}), refuted)
+
+
+def put_to_test(
+    stages: Stages, cache: Cache, run: Evaluated, finalists: Mapping[str, Plan]
+) -> Outcome:
+    """The declared hypotheses and the loop's finalists meet the test rows, as one family."""
+    config, rows = run.config, run.rows
+    if not (config.hypotheses or finalists):
+        return Experiments(), ()
+    plans = {**stages.run("plan", experiments.plan, cache, config, rows).get(), **finalists}
+    changes = {name: (declared(run, plan.model), plan.spec) for name, plan in plans.items()}
+    changed = fit_changes(stages, cache, run, "experiment", changes)
+    retrained = {name: plan for name, plan in plans.items() if retrains(plan.base, plan.spec)}
+    bases = {plan.model: plan.base for plan in retrained.values()}
+    before = _refit(stages, cache, run, "refit", bases)
+    after = _refit(
+        stages, cache, run, "experiment-refit", {n: p.spec for n, p in retrained.items()}
+    )
+
+    def arguments(name: str, plan: Plan) -> tuple[Any, ...]:
+        old = Side(run.scored[plan.model], before[plan.model] if name in retrained else ())
+        new = Side(changed[name].scored, after.get(name, ()))
+        return cache, config, name, plan, old, new, run.diagnoses[plan.model], rows
+
+    calls = {name: arguments(name, plan) for name, plan in plans.items()}
+    trials = stages.each("experiment", experiments.experiment, calls)
+    judged = stages.run("judge", experiments.judge, cache, trials).get()
+    return Experiments(hypotheses=judged), tuple(trials.values())
+
+
+def write_up(
+    stages: Stages, cache: Cache, run: Evaluated, outcome: Outcome, tried: Collection[str]
+) -> Outcome:
+    """Propose what to try next on the best model, and write experiments.md."""
+    found, files = outcome
+    tried = {*tried, *(one.fingerprint for one in found.hypotheses.values())}
+    best = examined(run, run.ranking.best)
+    proposals = stages.run("propose", experiments.propose, cache, run.config, best, run.rows, tried)
+    found = replace(found, proposals=proposals.get())
+    written = stages.run("write-up", experiments.write_up, cache, run.config, found, run.rows)
+    return written.get(), (*files, written)
+
+
+def declared(run: Evaluated, name: str) -> Fit:
+    return Fit(run.config.models[name], run.trained.get(name), run.scored[name])
+
+
+def examined(run: Evaluated, name: str) -> Examined:
+    return Examined(name, run.config.models[name], run.aggregates[name], run.diagnoses[name])
+
+
+def fit_changes(
+    stages: Stages,
+    cache: Cache,
+    run: Evaluated,
+    stage: str,
+    changes: Mapping[str, tuple[Fit, ModelSpec]],
+) -> dict[str, Fit]:
+    """Score each changed model. After a change of threshold, the old fit serves."""
+    specs = {name: spec for name, (_, spec) in changes.items()}
+    trained = {
+        name: old.trained for name, (old, new) in changes.items() if not retrains(old.spec, new)
+    }
+    new = [name for name in specs if name not in trained and specs[name].trains]
+    threads = stages.threads(len(new))
+    calls = {name: (cache, specs[name], run.rows, threads) for name in new}
+    trained |= stages.each(f"{stage}-train", models.train, calls)
+    scored = stages.each(
+        f"{stage}-score",
+        models.score,
+        {
+            n: (cache, run.config, spec, trained.get(n), run.rows, threads)
+            for n, spec in specs.items()
+        },
+    )
+    return {name: Fit(spec, trained.get(name), scored[name]) for name, spec in specs.items()}
+
+
+def _refit(
+    stages: Stages, cache: Cache, run: Evaluated, stage: str, specs: Mapping[str, ModelSpec]
+) -> dict[str, tuple[Handle[Answers], ...]]:
+    seeds = {
+        name: {f"{name}/{k}": seed for k, seed in enumerate(other_seeds(spec.seed), 1)}
+        for name, spec in specs.items()
+        if not is_deterministic(spec)
+    }
+    threads = stages.threads(sum(map(len, seeds.values())))
+    calls = {
+        key: (cache, specs[name], seed, run.rows, threads)
+        for name in seeds
+        for key, seed in seeds[name].items()
+    }
+    done = stages.each(stage, experiments.refit, calls)
+    return {name: tuple(done[key] for key in seeds.get(name, ())) for name in specs}

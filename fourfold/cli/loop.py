@@ -1,0 +1,35 @@
+"""fourfold loop"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fourfold.cli.options import PATH, run_options, table_options
+from fourfold.cli.run import start
+
+
+@click.command()
+@click.argument("source", metavar="CONFIG|DATA", type=PATH)
+@click.option(
+    "--budget",
+    type=click.IntRange(min=1),
+    default=12,
+    show_default=True,
+    metavar="N",
+    help="The most changes to try.",
+)
+@table_options
+@run_options
+def loop(source: Path, **options: Any) -> None:
+    """Propose and test hypotheses, starting from the best model.
+
+    Changes are tried on the validation rows. At most five finalists then meet the test rows, once.
+    If one is supported, the run folder gets improved.yaml. Your config is never changed.
+
+    \b
+    Examples:
+      fourfold loop configs/flights.yaml
+      fourfold loop churn.csv --target Churn --budget 20
+    """
+    start(source, **options)

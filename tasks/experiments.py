@@ -1,0 +1,122 @@
+"""Refit, experiment, judge and propose."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fourfold.config.models import ModelSpec
+from fourfold.config.root import Config
+from fourfold.experiments import effects, factors, ledger, notebook, proposals, verdicts
+from fourfold.experiments.changed_rows import Setting, export_changed_rows
+from fourfold.experiments.effects import Fits, Trial
+from fourfold.experiments.evidence import Evidence, gather
+from fourfold.experiments.factors import Plan
+from fourfold.metrics.aggregate import Aggregate
+from fourfold.metrics.decide import decide
+from fourfold.metrics.registry import MetricSet
+from fourfold.metrics.scored import Answers, Scored
+from fourfold.models import scoring, training
+from fourfold.records.diagnosis import Diagnosis
+from fourfold.records.experiments import Experiment, Experiments, Proposal
+from fourfold.store.cache import Cache, Handle
+from fourfold.tasks.bundles import Rows
+
+
+@dataclass(frozen=True)
+class Side:
+    """A model before or after a change."""
+
+    scored: Handle[Scored]
+    refits: tuple[Handle[Answers], ...] = ()
+
+
+@dataclass(frozen=True)
+class Examined:
+    """A model with what the run has learnt of it."""
+
+    name: str
+    spec: ModelSpec
+    aggregate: Handle[Aggregate]
+    diagnosis: Handle[Diagnosis]
+
+    def evidence(self, config: Config, rows: Rows) -> Evidence:
+        found = (self.aggregate.get(), self.diagnosis.get(), rows.table.get(), rows.split.get())
+        return gather(self.spec, *found, MetricSet.of(config), config.metric)
+
+
+def plan(cache: Cache, config: Config, rows: Rows) -> Handle[dict[str, Plan]]:
+    return cache.get("plan", (config, rows.table), lambda _: factors.plan(config, rows.table.get()))
+
+
+def refit(cache: Cache, spec: ModelSpec, seed: int, rows: Rows, threads: int) -> Handle[Answers]:
+    """Only the answers are kept: nobody will use the model."""
+    spec = spec.model_copy(update={"threshold": None, "seed": seed})
+
+    def make(_: Path) -> Answers:
+        table, split = rows.table.get(), rows.split.get()
+        trained = training.train(spec, table, split, threads)
+        return replace(scoring.score(trained, table, split, threads), on_train=None)
+
+    return cache.get("refit", (spec, rows), make)
+
+
+def experiment(
+    cache: Cache,
+    config: Config,
+    name: str,
+    plan: Plan,
+    before: Side,
+    after: Side,
+    diagnosis: Handle[Diagnosis],
+    rows: Rows,
+) -> Handle[Trial]:
+    metrics = MetricSet.of(config)
+
+    def make(folder: Path) -> Trial:
+        table, split = rows.table.get(), rows.split.get()
+
+        def fits(side: Side, spec: ModelSpec) -> Fits:
+            others = (
+                decide(one.get(), table, split, spec.threshold, metrics) for one in side.refits
+            )
+            return [scored.judged for scored in (side.scored.get(), *others)]
+
+        sides = fits(before, plan.base), fits(after, plan.spec)
+        trial = effects.measure(plan, *sides, metrics, config.metric)
+        setting = Setting(table, split, config.errors, diagnosis.get())
+        scored = before.scored.get(), after.scored.get()
+        return replace(
+            trial, changed_rows=export_changed_rows(name, plan, *scored, setting, folder)
+        )
+
+    return cache.get(
+        "experiment", (name, plan, before, after, diagnosis, metrics, config.metric), make
+    )
+
+
+def judge(cache: Cache, trials: dict[str, Handle[Trial]]) -> Handle[dict[str, Experiment]]:
+    return cache.get(
+        "judge", trials, lambda _: verdicts.judge({name: one.get() for name, one in trials.items()})
+    )
+
+
+def refuted(out: Path, rows: Rows) -> set[str]:
+    return ledger.refuted(out, rows.table.get())
+
+
+def propose(
+    cache: Cache, config: Config, model: Examined, rows: Rows, tried: set[str]
+) -> Handle[tuple[Proposal, ...]]:
+    def make(_: Path) -> tuple[Proposal, ...]:
+        evidence = model.evidence(config, rows)
+        return proposals.propose(model.name, evidence, config, rows.table.get(), tried)
+
+    return cache.get("propose", (config, model, sorted(tried)), make)
+
+
+def write_up(cache: Cache, config: Config, found: Experiments, rows: Rows) -> Handle[Experiments]:
+    def make(folder: Path) -> Experiments:
+        text = notebook.notebook(config.name, config.metric, found)
+        (folder / notebook.FILE).write_text(text, encoding="utf-8")
+        return replace(found, test_set=ledger.name_test_set(rows.table.get(), rows.split.get()))
+
+    return cache.get("write-up", (config.name, config.metric, found, rows), make)
