@@ -11,7 +11,6 @@ TYPES: dict[Role, ColumnType] = {
     "id": "category",
     "group": "category",
     "split": "category",
-    "time": "time",
     "weight": "number",
     "score": "number",
     "cost": "number",
@@ -54,6 +53,8 @@ def claimed_types(cells: Cells, wanted: Wanted, task: Task | None) -> dict[str, 
     for name, role in claimed_roles(cells, wanted).items():
         if role in TYPES:
             types[name] = TYPES[role]
+        elif role == "time" and data.date_format:
+            types.setdefault(name, "time")
         elif role in ("target", "prediction") and task == "regression":
             types[name] = "number"
     return types

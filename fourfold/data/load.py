@@ -22,6 +22,7 @@ from fourfold.records.table import ColumnType, Role, Task
 
 __all__ = ["Wanted", "load", "load_inputs"]
 
+WORDS: tuple[ColumnType, ...] = ("category", "text")
 COMPLETE: tuple[Role, ...] = ("target", "score", "prediction")
 """A row that lacks one of these is incomplete."""
 CHECKED: tuple[Role, ...] = ("score", "prediction", "target", "weight", "cost")
@@ -68,6 +69,7 @@ def _load(source: Source, wanted: Wanted) -> Table:
     if task in ("binary", "multiclass"):
         lenient += [name for name, role in roles.items() if role in ("target", "prediction")]
     readings = read_columns(cells, data, claimed_types(cells, wanted, task), lenient)
+    readings |= _reread(cells, data, readings, [n for n in roles if roles[n] == "time"], "time")
     task, classes, label, respelt = _outcomes(cells, wanted, readings, roles)
     cells, columns = _typed(cells.adding({"label": label}), readings | respelt, roles)
     rows = _height(cells.frame)
@@ -102,13 +104,20 @@ def _outcomes(
     if classes:
         spelt = {o.name: Reading("category", o.spelt_as(classes)) for o in (target, *predictions)}
         return task, classes, target.indices(classes), spelt
-    given: dict[str, ColumnType] = {
-        p.name: "number" for p in predictions if p.reading.type != "number"
-    }
-    numbers = read_columns(
-        replace(cells, types={n: cells.types[n] for n in given}), wanted.data, given
-    )
+    numbers = _reread(cells, wanted.data, readings, [p.name for p in predictions], "number")
     return task, classes, target.reading.value.cast(pl.Float64), numbers
+
+
+def _reread(
+    cells: Cells,
+    data: DataConfig,
+    readings: Mapping[str, Reading],
+    names: Sequence[str],
+    kind: ColumnType,
+) -> dict[str, Reading]:
+    """Those of these columns that were taken for words, in the type that their role needs."""
+    words = {name: cells.types[name] for name in names if readings[name].type in WORDS}
+    return read_columns(replace(cells, types=words), data, dict.fromkeys(words, kind))
 
 
 def _typed(
@@ -131,6 +140,10 @@ def _typed(
             role, note = "ignored", "holds lists or bytes"
         elif role is None:
             role, note = infer_role(cells.frame, keys[name], name, reading)
+        elif role == "ignored":
+            # The split hashes ignored columns, so that data.drop moves no row; never identifiers.
+            inferred = infer_role(cells.frame, keys[name], name, reading)
+            role, note = inferred if inferred[0] in ("identifier", "counter") else (role, note)
         if name in infinite and note is None:
             note = f"is infinite in {infinite[name]:,} of its rows, which count as missing"
         same = any(reading.value.meta.eq(e) for e in (written(name), written(name).fill_nan(None)))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from fourfold.faults import ConfigError, suggestion
 
-PADDING = " \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
+PADDING = " \0\t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
 
 
 def tidy(text: str) -> str:

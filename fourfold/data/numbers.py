@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5; $12, 12% and (12)."""
+"""Numbers as people write them: 1,234.5 and 1.234,5; $12, 12%, (12) and 12-."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -25,7 +25,8 @@ def pattern(mark: Mark) -> str:
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{group}|{GAP})[0-9]{{3}})+{lakhs})"
     digits = rf"(?:{whole}(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
     amount = rf"(?:{CURRENCY}{SPACE}{SIGN})?{digits}(?:{SPACE}(?:%|{CURRENCY}))?"
-    return rf"^(?:{SIGN}{amount}|\({amount}\)|{SIGN}(?i:inf|infinity))$"
+    number = rf"^(?:{SIGN}{amount}|\({amount}\)|{digits}-|{SIGN}(?i:inf|infinity))$"
+    return number.replace("0-9]", "0-9０-９]").replace("[1-9]", "[1-9１-９]")
 
 
 def unit(text: pl.Expr) -> pl.Expr:
@@ -44,7 +45,9 @@ class Notation:
         """Null where the text is no number."""
         digits = text
         if self.adorned:
-            signed = text.str.replace(r"[−–(]", "-")
+            signed = (
+                text.str.normalize("NFKC").str.replace(r"[−–(]", "-").str.replace("^(.*)-$", "-$1")
+            )
             digits = signed.str.replace_all(rf"{CURRENCY}|[^-+0-9a-zA-Z{self.mark}]", "")
         if self.mark == ",":
             digits = digits.str.replace(",", ".", literal=True)
@@ -59,5 +62,5 @@ class Notation:
 
 def notation_of(numbers: pl.Series, mark: Mark, dotted: bool) -> Notation:
     """`dotted`: other numbers of the column have dots between thousands."""
-    bare = numbers.str.contains(rf"^[-+0-9a-zA-Z{mark}]*$").all()
+    bare = numbers.str.contains(rf"^[-+]?[0-9{mark}]+(?:[eE][-+]?[0-9]+)?$").all()
     return Notation(mark, dotted or not bare, numbers.str.ends_with("%").any())

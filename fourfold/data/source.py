@@ -9,12 +9,15 @@ from typing import Protocol
 import polars as pl
 import xxhash
 
-from fourfold.config.data import DataConfig
+from fourfold.config.data import DataConfig, SqlSource
 from fourfold.data.cells import Cells
 from fourfold.data.sources.columnar import read_columnar
+from fourfold.data.sources.database import QUERY, asks_for_order, in_any_order, run_query
 from fourfold.data.sources.files import File
 from fourfold.data.sources.parts import join, list_files, no_files, partitions
+from fourfold.data.sources.s3 import list_objects
 
+FRAME = "the frame"
 DIGEST_ROWS = 100_000
 
 
@@ -69,14 +72,17 @@ class Source:
 
 
 def open_source(data: DataConfig) -> Source:
-    path = data.path or ""
+    if data.sql is not None:
+        return _query_source(data.sql)
+    if "://" in (path := data.path or ""):
+        return Source(list_objects(path))
     if not (files := list_files(path)):
         raise no_files(path)
     return Source(tuple(File.at(file, name) for name, file in files.items()))
 
 
-def frame_source(frame: pl.DataFrame, name: str = "the frame") -> Source:
-    return Source((Rows(name, frame, _digest(frame, name)),))
+def frame_source(frame: pl.DataFrame, name: str = FRAME) -> Source:
+    return Source((Rows(name, frame, _digest(frame)),))
 
 
 def source_files(data: DataConfig) -> list[Path]:
@@ -86,10 +92,19 @@ def source_files(data: DataConfig) -> list[Path]:
     return list(list_files(data.path).values())
 
 
-def _digest(frame: pl.DataFrame, name: str) -> str:
+def _query_source(sql: SqlSource) -> Source:
+    """The order in which a database happens to return rows changes neither rows nor digest."""
+    rows = run_query(sql)
+    content = in_any_order(rows)
+    if asks_for_order(sql.query):
+        return Source((Rows(QUERY, rows, _digest(content, order=sql.query)),))
+    return Source((Rows(QUERY, content, _digest(content)),))
+
+
+def _digest(frame: pl.DataFrame, order: str = "") -> str:
     """Of the values as text, since equal frames can lie differently in memory."""
-    cells = read_columnar(frame.lazy(), name, held=True)
-    digest = xxhash.xxh3_128(repr(cells.types).encode())
+    cells = read_columnar(frame.lazy(), FRAME, held=True)
+    digest = xxhash.xxh3_128(f"{cells.types}{order}".encode())
     for rows in cells.frame.collect().iter_slices(DIGEST_ROWS):
         digest.update(rows.write_csv().encode())
     return digest.hexdigest()

@@ -14,6 +14,8 @@ from fourfold.records.table import ColumnSummary, ColumnType, DataSummary, Role,
 
 Positions = NDArray[np.integer[Any]]
 """Rows by their place in the table, from 0. Users see the `row` column instead."""
+WHOLE_ROWS, FEW = 200_000, 10
+"""Under a tenth of a large table's rows are picked while it streams by, to spare memory."""
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,15 @@ class Table:
 
     def read(self, keys: Iterable[str], rows: Positions | None = None) -> pl.DataFrame:
         """Some columns of `frame`, for all rows or for these, in the order given."""
-        frame = self.frame.select(list(dict.fromkeys(keys))).collect()
-        return frame if rows is None else frame[rows]
+        frame = self.frame.select(list(dict.fromkeys(keys)))
+        if rows is None:
+            return frame.collect()
+        if self.rows <= max(WHOLE_ROWS, FEW * len(rows)):
+            return frame.collect()[rows]
+        wanted, order = np.unique(rows, return_inverse=True)
+        among = pl.Series(wanted, dtype=pl.get_index_type()).implode()
+        found = frame.with_row_index("position").filter(pl.col("position").is_in(among))
+        return found.drop("position").collect()[order]
 
     def series(self, key: str, rows: Positions | None = None) -> pl.Series:
         return self.read([key], rows).to_series()

@@ -11,8 +11,14 @@ from fourfold.faults import DataError
 NESTED = (pl.List, pl.Array, pl.Struct, pl.Binary, pl.Object)
 
 
-def read_parquet(location: str, file: str) -> Cells:
-    scan = pl.scan_parquet(location, glob=False, hive_partitioning=False, credential_provider=None)
+def read_parquet(location: str, file: str, storage: dict[str, str] | None = None) -> Cells:
+    scan = pl.scan_parquet(
+        location,
+        glob=False,
+        hive_partitioning=False,
+        storage_options=storage,
+        credential_provider=None,
+    )
     try:
         return read_columnar(scan, file, held=False)
     except pl.exceptions.PolarsError as error:

@@ -6,6 +6,7 @@ import gzip
 import hashlib
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
@@ -54,6 +55,8 @@ class File:
             content = stream.read()
         if xxhash.xxh3_128_hexdigest(content) != self.digest:
             raise changed(self.name)
+        if not content:
+            raise DataError(f"{self.name} is empty.\nCheck the job that writes it.")
         if self.path.suffix.lower() in WORKBOOKS:
             return read_workbook(content, self.name, data, known)
         text = _as_utf8(_unpack(content, self.name), data.encoding, self.name)
@@ -143,8 +146,7 @@ def _as_utf8(content: bytes, encoding: str, name: str) -> bytes:
                 f"{name}, line {line}: the byte 0x{content[error.start]:02X} is not "
                 f"{encoding}.\n{advice}"
             ) from None
-    if (at := content.find(b"\0")) >= 0:
-        line = len(LINE_END.findall(content, 0, at)) + 1
-        raise DataError(f"{name}, line {line}: a zero byte is not {encoding} text.\n{advice}")
+    if re.match(rb"[^\r\n\0]*\0", content):
+        raise DataError(f"{name}, line 1: a zero byte is not {encoding} text.\n{advice}")
     # DOS programs end a file with Ctrl-Z.
     return content.removesuffix(b"\x1a")

@@ -55,6 +55,8 @@ def _rows(text: bytes, file: str, nested: set[str]) -> Iterator[tuple[int, Row]]
         if content.isspace():
             continue
         try:
+            if content.lstrip().startswith("["):
+                raise ValueError("it starts a list")
             found = decoder.decode(content)
             if not isinstance(found, dict):
                 raise ValueError("it holds no object")
