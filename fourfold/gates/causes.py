@@ -1,0 +1,95 @@
+"""What may explain a run that is worse than its reference."""
+
+from collections.abc import Iterator
+
+from fourfold.checks.codes import listed
+from fourfold.gates.change import doubts
+from fourfold.gates.drift import MOST_NAMED, drift_sentence
+from fourfold.gates.judge import Match
+from fourfold.gates.today import Today
+from fourfold.records.gates import Change, Drift
+
+RELABELLED_SHARE = 0.01
+LEADING_SHARE = 0.1
+"""Of all importance: below this, a feature's importance is too noisy to follow."""
+FADED_SHARE = 0.25
+"""Of its former share of importance."""
+
+
+def find_causes(
+    match: Match, today: Today, change: Change, drift: tuple[Drift, ...]
+) -> tuple[str, ...]:
+    """Sentences, the surest first."""
+    importance = match.reference.result.models[match.old].importance
+    moved = [one for one in drift if one.drifted]
+    features = sorted(
+        (one for one in moved if one.kind == "feature"),
+        key=lambda one: -one.effect * max(importance.get(one.name, 0.0), 0.0),
+    )
+    causes = [
+        *_relabelled(match),
+        *_settings(match, today),
+        *map(drift_sentence, features[:MOST_NAMED]),
+        *_faded(importance, today.importance[match.new], {one.name for one in features}),
+    ]
+    if not causes:
+        causes.extend(_by_elimination(match, today, change))
+    return (*causes, *(drift_sentence(one) for one in moved if one.kind != "feature"))
+
+
+def _relabelled(match: Match) -> Iterator[str]:
+    changed, shared = match.pairing.relabelled, match.pairing.shared
+    if changed > RELABELLED_SHARE * shared:
+        yield (
+            f"The labels changed: {changed:,} of the {shared:,} test rows that the reference also "
+            f"had ({changed / shared:.0%}) have another label now."
+        )
+
+
+def _settings(match: Match, today: Today) -> Iterator[str]:
+    assert match.reference.profile
+    old, new = match.reference.profile.models[match.old], today.profile.models[match.new]
+    if match.old != match.new and match.reference.profile.models != today.profile.models:
+        yield f"The models changed: {match.new} is best now, and {match.old} was in the reference."
+    elif match.old == match.new:
+        changes = [
+            f"{key} from {old[key]} to {new[key]}"
+            for key in old
+            if old[key] != new.get(key, old[key])
+        ]
+        if changes:
+            yield f"The settings of {match.new} changed: {listed(changes)}."
+
+
+def _faded(before: dict[str, float], after: dict[str, float], named: set[str]) -> Iterator[str]:
+    """A feature that was joined to the wrong rows keeps its distribution and loses its use."""
+    if not after:
+        return
+    old, new = _shares(before), _shares(after)
+    for name in sorted(old, key=lambda name: -old[name]):
+        share = new.get(name, 0.0)
+        if name not in named and old[name] >= LEADING_SHARE and share < FADED_SHARE * old[name]:
+            yield (
+                f'"{name}" no longer helps: it had {old[name]:.0%} of the importance in the '
+                f"reference, and has {share:.0%} now."
+            )
+
+
+def _shares(importance: dict[str, float]) -> dict[str, float]:
+    helping = {name: size for name, size in importance.items() if size > 0}
+    return {name: size / sum(helping.values()) for name, size in helping.items()}
+
+
+def _by_elimination(match: Match, today: Today, change: Change) -> Iterator[str]:
+    outcome, model = doubts(change, today.metrics.get(change.metric))
+    pair = match.pairing.pair
+    if model is not None and today.config.models[match.new].trains:
+        yield "The reference's model does better on the same rows, so look at the training rows."
+    elif model is not None:
+        yield "The predictions changed: the reference's were better on the same rows."
+    elif outcome is not None:
+        also = ", and the reference's model does no better" if pair and pair.rescored else ""
+        yield (
+            f"No feature moved{also}, which suggests that the labels no longer follow the inputs. "
+            "Check how the labels are made and joined."
+        )

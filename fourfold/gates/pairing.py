@@ -1,0 +1,101 @@
+"""The reference's model and today's, side by side on rows that neither was fitted to."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fourfold.data.table import Positions
+from fourfold.faults import FourfoldError
+from fourfold.gates.keys import moments
+from fourfold.gates.matching import NEEDS_ID, Keyed, same_rows, unseen_rows
+from fourfold.gates.stored import Stored
+from fourfold.gates.today import Today
+from fourfold.metrics.predictions import Array, Predictions
+from fourfold.metrics.sample import are_probabilities
+from fourfold.store.new_rows import answer, open_model
+
+FEW_ROWS = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair:
+    rows: Positions
+    before: Predictions
+    after: Predictions
+    """Both have today's labels and weights."""
+    rescored: bool = False
+    """Whether the reference's model was run again, rather than its stored answers read."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pairing:
+    pair: Pair | None = None
+    note: str
+    shared: int = 0
+    """Rows that both runs judged."""
+    relabelled: int = 0
+    """Those of them whose label has changed."""
+
+
+def pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
+    """`old` is the reference's model and `new` today's."""
+    try:
+        return _pair_with(reference, old, today, new)
+    except FourfoldError as error:
+        return Pairing(note=f"No rows were paired. {error}")
+
+
+def _pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
+    result = reference.result
+    assert reference.profile and result.data and result.split
+    before = Keyed(reference.keys(), reference.profile.naming, result.data.digest)
+    scored, trained = today.scored[new], result.models[old].kind != "supplied"
+    rows = scored.judged_rows
+    # Where the keys are a sample, these are its places among all the judged rows.
+    kept = today.table.series("row", rows).search_sorted(today.keyed.judged["row"]).to_numpy()
+    rows, after = rows[kept], scored.judged.take(kept)
+
+    stored = reference.predictions(reference.answered(old, before.judged["row"]), before.judged)
+    alike = trained and today.config.models[new].trains
+    there, here = same_rows(before, today.keyed, (stored.label, after.label) if alike else None)
+    unchanged = stored.label[there] == after.label[here]
+    found = Pairing(note="", shared=len(here), relabelled=int(np.count_nonzero(~unchanged)))
+    there, here = there[unchanged], here[unchanged]
+
+    # The stored answers say all there is if the data is the same, and spare opening the model.
+    complete = before.digest == today.table.digest and len(here) == len(rows)
+    out_of_fold = result.split.mode == "cv" and len(here) >= FEW_ROWS
+    obstacle = ""
+    if trained and not complete and not out_of_fold:
+        unseen = unseen_rows(before, today.keyed, moments(today.table, rows))
+        if len(unseen) >= max(FEW_ROWS, len(here) / 2):
+            try:
+                pair = _rescored(reference, old, today, rows[unseen], after.take(unseen))
+                note = f"The reference's model was scored on {len(unseen):,} test rows new to it."
+                return replace(found, pair=pair, note=note)
+            except FourfoldError as error:
+                obstacle = f" The reference's model could not be run: {error}"
+    if len(here) < min(FEW_ROWS, len(rows)):
+        advice = "" if today.profile.naming.by_id else f" {NEEDS_ID}"
+        note = f"Too few test rows are known to be in both runs to pair the models.{advice}"
+        return replace(found, note=note + obstacle)
+    then, now = stored.take(there), after.take(here)
+    pair = Pair(rows=rows[here], before=_answering(now, then.score, then.prediction), after=now)
+    sample = "a sample of " if before.naming.sampled or today.profile.naming.sampled else ""
+    note = (
+        f"The stored predictions were paired on {sample}{len(here):,} rows that both runs judged."
+    )
+    return replace(found, pair=pair, note=note + obstacle)
+
+
+def _rescored(
+    reference: Stored, old: str, today: Today, rows: Positions, after: Predictions
+) -> Pair:
+    trained = open_model(reference.result, old)
+    score, prediction = answer(trained, reference.result.models[old].threshold, today.table, rows)
+    before = replace(_answering(after, score, prediction), features=len(trained.inputs))
+    return Pair(rows=rows, before=before, after=after, rescored=True)
+
+
+def _answering(rows: Predictions, score: Array | None, prediction: Array) -> Predictions:
+    return replace(rows, score=score, prediction=prediction, probabilities=are_probabilities(score))

@@ -1,0 +1,105 @@
+"""profile.json: what later runs need to know of a run's data, once that data has changed."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from pydantic import JsonValue, TypeAdapter
+
+from fourfold.config.root import Config
+from fourfold.data.sides import Split
+from fourfold.data.table import Column, Positions, Table
+from fourfold.gates.distribution import Distribution, describe
+from fourfold.gates.keys import KEYS, Naming, row_keys
+from fourfold.metrics.predictions import Predictions
+from fourfold.metrics.registry import MetricSet
+from fourfold.metrics.scored import Scored
+
+PROFILE = "profile.json"
+MOST_ROWS = 100_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    format: int = 1
+    rows: int
+    """Those that the distributions describe: all, or a sample."""
+    independent_share: float = 1.0
+    """Groups per row."""
+    columns: dict[str, Distribution]
+    """The features and the target."""
+    scores: Distribution
+    """The best model's output on the test rows."""
+    score_rows: int
+    naming: Naming
+    definitions: dict[str, str] = field(default_factory=dict)
+    """What the metrics that have settings meant in this run."""
+    models: dict[str, dict[str, JsonValue]] = field(default_factory=dict)
+    """Each model's settings."""
+
+
+_PROFILES = TypeAdapter(Profile)
+
+
+def write_profile(config: Config, table: Table, split: Split, best: Scored, to: Path) -> Profile:
+    """Write profile.json and the rows' keys into a folder."""
+    trains = any(spec.trains for spec in config.models.values())
+    naming, keys = row_keys(table, split, best, trains)
+    keys.write_parquet(to / KEYS)
+    rows, scores = sample_of(table.rows), outputs(best.judged)
+    described = table.having("feature", "constant", "target")
+    count = table.rows if rows is None else len(rows)
+    groups = [table.series(c.key, rows).n_unique() for c in table.having("group")]
+    profile = Profile(
+        rows=count,
+        independent_share=min(groups, default=count) / count,
+        columns={c.name: describe(values_of(table, c), c.type) for c in described},
+        scores=describe(scores, "number"),
+        score_rows=len(scores),
+        naming=naming,
+        definitions=definitions(config),
+        models={name: spec.model_dump(mode="json") for name, spec in config.models.items()},
+    )
+    (to / PROFILE).write_bytes(_PROFILES.dump_json(profile))
+    return profile
+
+
+def read_profile(folder: Path) -> Profile | None:
+    try:
+        return _PROFILES.validate_json((folder / PROFILE).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def sample_of(rows: int) -> Positions | None:
+    """None stands for all rows."""
+    if rows <= MOST_ROWS:
+        return None
+    return np.sort(np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False, shuffle=False))
+
+
+def values_of(table: Table, column: Column) -> pl.Series:
+    return table.series(column.key, sample_of(table.rows))
+
+
+def outputs(predictions: Predictions) -> pl.Series:
+    """One number per row: the score, the highest class's score, or else the prediction."""
+    values = predictions.prediction if predictions.score is None else predictions.score
+    if (rows := sample_of(len(values))) is not None:
+        values = values[rows]
+    return pl.Series(values.max(axis=1) if values.ndim == 2 else values, dtype=pl.Float64)
+
+
+def definitions(config: Config) -> dict[str, str]:
+    metrics = MetricSet.of(config)
+    found = {
+        # Without the module's folder, which differs from one checkout to the next.
+        name: f"{Path(own.function).name} of the {own.takes}, {own.better} is better"
+        for name, own in config.metrics.items()
+    }
+    if metrics.beta is not None:
+        found["f_beta"] = f"beta {metrics.beta}"
+    if metrics.cost is not None:
+        found["cost"] = f"fp {metrics.cost.fp}, fn {metrics.cost.fn}"
+    return found

@@ -1,0 +1,55 @@
+"""What the gates read of the run at hand."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from fourfold.config.root import Config
+from fourfold.data.sides import Split
+from fourfold.data.table import Table
+from fourfold.gates.matching import Keyed
+from fourfold.gates.profile import Profile
+from fourfold.metrics.aggregate import Aggregate
+from fourfold.metrics.registry import MetricSet
+from fourfold.metrics.scored import Scored
+from fourfold.records.performance import Estimate
+from fourfold.records.result import Evaluation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Today:
+    config: Config
+    table: Table
+    split: Split
+    best: str
+    scored: dict[str, Scored]
+    """Of the best model, the gated ones, and the one that was best in the reference."""
+    aggregates: dict[str, Aggregate]
+    importance: dict[str, dict[str, float]]
+    profile: Profile
+    keys: pl.LazyFrame
+
+    @cached_property
+    def metrics(self) -> MetricSet:
+        return MetricSet.of(self.config)
+
+    @cached_property
+    def keyed(self) -> Keyed:
+        return Keyed(self.keys.collect(), self.profile.naming, self.table.digest)
+
+    @property
+    def outline(self) -> Evaluation:
+        table = self.table
+        return Evaluation(
+            task=table.task,
+            classes=table.classes,
+            positive=table.classes[1] if table.task == "binary" else None,
+            metric=self.config.metric,
+            data=table.summary(),
+            split=self.split.summary(),
+        )
+
+    def value(self, model: str, metric: str) -> Estimate:
+        absent = Estimate(None, note=f"The model gives nothing to compute {metric} from.")
+        return self.aggregates[model].performance.metrics.get(metric, absent)
