@@ -1,6 +1,7 @@
 """Which rows of two runs are the same rows, and which ones a stored model has never seen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -19,13 +20,9 @@ class Keyed:
     naming: Naming
     digest: str
 
-    @property
+    @cached_property
     def judged(self) -> pl.DataFrame:
         return self.keys.filter("judged")
-
-
-def can_match(before: Keyed, after: Keyed) -> bool:
-    return _link(before, after) is not None
 
 
 def same_rows(

@@ -7,11 +7,10 @@ import numpy as np
 from fourfold.data.table import Positions
 from fourfold.faults import FourfoldError
 from fourfold.gates.keys import moments
-from fourfold.gates.matching import NEEDS_ID, Keyed, same_rows, unseen_rows
-from fourfold.gates.stored import Stored
+from fourfold.gates.matching import NEEDS_ID, same_rows, unseen_rows
+from fourfold.gates.stored import Stored, answering
 from fourfold.gates.today import Today
-from fourfold.metrics.predictions import Array, Predictions
-from fourfold.metrics.sample import are_probabilities
+from fourfold.metrics.predictions import Predictions
 from fourfold.store.new_rows import answer, open_model
 
 FEW_ROWS = 30
@@ -47,8 +46,8 @@ def pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
 
 def _pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
     result = reference.result
-    assert reference.profile and result.data and result.split
-    before = Keyed(reference.keys(), reference.profile.naming, result.data.digest)
+    assert result.split
+    before = reference.keyed()
     scored, trained = today.scored[new], result.models[old].kind != "supplied"
     rows = scored.judged_rows
     # Where the keys are a sample, these are its places among all the judged rows.
@@ -80,7 +79,7 @@ def _pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
         note = f"Too few test rows are known to be in both runs to pair the models.{advice}"
         return replace(found, note=note + obstacle)
     then, now = stored.take(there), after.take(here)
-    pair = Pair(rows=rows[here], before=_answering(now, then.score, then.prediction), after=now)
+    pair = Pair(rows=rows[here], before=answering(now, then.score, then.prediction), after=now)
     sample = "a sample of " if before.naming.sampled or today.profile.naming.sampled else ""
     note = (
         f"The stored predictions were paired on {sample}{len(here):,} rows that both runs judged."
@@ -93,9 +92,5 @@ def _rescored(
 ) -> Pair:
     trained = open_model(reference.result, old)
     score, prediction = answer(trained, reference.result.models[old].threshold, today.table, rows)
-    before = replace(_answering(after, score, prediction), features=len(trained.inputs))
+    before = replace(answering(after, score, prediction), features=len(trained.inputs))
     return Pair(rows=rows, before=before, after=after, rescored=True)
-
-
-def _answering(rows: Predictions, score: Array | None, prediction: Array) -> Predictions:
-    return replace(rows, score=score, prediction=prediction, probabilities=are_probabilities(score))

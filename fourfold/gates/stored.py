@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +11,7 @@ import polars as pl
 
 from fourfold.faults import FourfoldError
 from fourfold.gates.keys import CARRIED, KEYS
+from fourfold.gates.matching import Keyed
 from fourfold.gates.profile import Profile, read_profile
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.sample import are_probabilities
@@ -31,9 +32,10 @@ class Stored:
     def folder(self) -> Path:
         return Path(self.result.run_dir)
 
-    def keys(self) -> pl.DataFrame:
+    def keyed(self) -> Keyed:
+        assert self.profile and self.result.data
         with _reading(self.folder / KEYS) as frame:
-            return frame.collect()
+            return Keyed(frame.collect(), self.profile.naming, self.result.data.digest)
 
     def metrics(self) -> pl.DataFrame:
         with _reading(self.folder / "metrics.parquet") as frame:
@@ -69,6 +71,11 @@ class Stored:
             probabilities=are_probabilities(score),
             **carried,  # type: ignore[arg-type]
         )
+
+
+def answering(rows: Predictions, score: Array | None, prediction: Array) -> Predictions:
+    """The same rows, weights and folds, with another model's answers."""
+    return replace(rows, score=score, prediction=prediction, probabilities=are_probabilities(score))
 
 
 def _coded(values: pl.Series, names: tuple[str, ...]) -> Array:

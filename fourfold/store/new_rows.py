@@ -2,14 +2,25 @@
 
 from pathlib import Path
 
+import numpy as np
+import polars as pl
+
+from fourfold.config.reading import Settings, read_config, table_settings
+from fourfold.data.export import with_inputs
+from fourfold.data.load import load_inputs
+from fourfold.data.source import open_source, source_files
 from fourfold.data.table import Positions, Table
-from fourfold.faults import FourfoldError
+from fourfold.faults import ConfigError, FourfoldError, suggestion
 from fourfold.metrics.decide import classes_by
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.thresholds import DEFAULT_THRESHOLD
 from fourfold.models.scoring import predict
 from fourfold.models.training import Trained
 from fourfold.records.result import Result
+from fourfold.store.predictions import answer_columns
+
+_FIXED = ("path", "sql", "target", "positive", "drop", "text", "group", "time", "weight")
+"""The keys of `data` that mean nothing to a model that is already trained."""
 
 
 def open_model(result: Result, name: str) -> Trained:
@@ -29,3 +40,35 @@ def answer(
     assert answers.score is not None
     chosen = DEFAULT_THRESHOLD if threshold is None else threshold
     return answers.score, classes_by(answers.score, chosen)
+
+
+def score_new_rows(
+    result: Result, model: str, data: str, settings: Settings
+) -> tuple[pl.DataFrame, list[Path]]:
+    """`row`, `score` and `prediction`, then the rows as written; and the files that were read."""
+    _check(result, model, settings)
+    where = table_settings(data, target=None) | {"data.sql": None}
+    reading = read_config(Path(result.run_dir) / "config.yaml", {**settings, **where}).data
+    trained, source = open_model(result, model), open_source(reading)
+    table = load_inputs(source, reading, trained.columns)
+    score, prediction = answer(trained, result.models[model].threshold, table)
+    own = {"row": table.series("row"), **answer_columns(score, prediction, trained.classes)}
+    scored = with_inputs(pl.DataFrame(own), table, np.arange(table.rows))
+    source.verify()
+    return scored, source_files(reading)
+
+
+def _check(result: Result, model: str, settings: Settings) -> None:
+    trained = [name for name, one in result.models.items() if one.kind != "supplied"]
+    if not trained:
+        why = "its data was refused" if not result.models else "its predictions were supplied"
+        raise ConfigError(f"The run {result.run_id} has no model to score with, as {why}.")
+    if model not in trained:
+        what = "supplied predictions, not a model" if model in result.models else "not in this run"
+        raise ConfigError(f'"{model}" is {what}. Set --model. {suggestion(model, trained)}')
+    for key in settings:
+        if not key.startswith("data.") or key.removeprefix("data.") in _FIXED:
+            raise ConfigError(
+                f"--set {key}: the model and its threshold are the run's. Only keys that say how "
+                "to read the file can be set, such as data.encoding or data.date_format."
+            )
