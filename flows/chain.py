@@ -7,49 +7,70 @@ from typing import get_args
 from fourfold.config.models import Kind
 from fourfold.config.root import Config
 from fourfold.faults import DataError
+from fourfold.flows.experiments import experiment
+from fourfold.flows.gates import against_reference, gate
+from fourfold.flows.loop import loop
 from fourfold.flows.stages import Stages
+from fourfold.gates.comparable import mode_to_keep
 from fourfold.records.checks import Check
-from fourfold.records.experiments import Experiments
 from fourfold.records.result import Result
 from fourfold.store.cache import Cache
+from fourfold.store.reference import find_reference
 from fourfold.store.workspace import Workspace, open_workspace
 from fourfold.tasks import data, models
-from fourfold.tasks.bundles import Checked, Evaluated, Rows
-from fourfold.tasks.publish import describe_data, publish, publish_refusal
+from fourfold.tasks.bundles import Checked, Concluded, Evaluated, Rows
+from fourfold.tasks.publish import describe_data, publish, publish_refusal, tidy
 
 
 def run_chain(
     stages: Stages, config: Config, out: Path, fresh: bool, budget: int | None = None
 ) -> Result:
-    """Evaluate and store a run. Refused data and failed gates are stored too, and returned."""
+    """Evaluate and store a run. Refused data and failed gates are stored too, and returned.
+
+    With a budget, the loop looks for hypotheses beyond the declared ones.
+    """
     with open_workspace(out, fresh) as work:
-        checked = check_data(stages, work, config)
+        reference = find_reference(work.out, config.name, work.scratch)
+        checked = check_data(stages, work, config, reference)
         if checked.refusal:
-            return stages.run("publish", publish_refusal, work, checked, stages.finished)
-        run = evaluate_models(stages, work.cache, checked)
-        experiments, files = Experiments(), ()
-        return stages.run("publish", publish, work, run, experiments, files, stages.finished)
+            result = stages.run("publish", publish_refusal, work, checked, dict(stages.finished))
+        else:
+            run = evaluate_models(stages, work.cache, checked)
+            tried, written = (
+                loop(stages, work, run, budget) if budget else experiment(stages, work, run)
+            )
+            gating, drift, profiles = gate(stages, work, run, reference)
+            run = replace(run, checks=run.checks + drift)
+            concluded = Concluded(tried, gating, (*written, *profiles))
+            result = stages.run("publish", publish, work, run, concluded, dict(stages.finished))
+    stages.run("tidy", tidy, work.out, config, result)
+    return result
 
 
 def check_only(stages: Stages, config: Config, out: Path) -> Result:
     """What a run would say of the data. It has no folder, since nothing is stored."""
     with open_workspace(out) as work:
-        checked = check_data(stages, work, config)
+        reference = find_reference(work.out, config.name, work.scratch)
+        checked = check_data(stages, work, config, reference)
         return replace(describe_data(work, checked, stages.finished), run_id="", run_dir="")
 
 
-def check_data(stages: Stages, work: Workspace, config: Config) -> Checked:
+def check_data(
+    stages: Stages, work: Workspace, config: Config, reference: Result | None
+) -> Checked:
     """Load, validate and split, as far as the data allows."""
     cache, so_far = work.cache, Checked(config)
     try:
         table = stages.run("load", data.load, cache, config)
-        config = stages.run("resolve", data.resolve, cache, config, table).get()
-        validation = stages.run("validate", data.validate, cache, config, table)
-        so_far = Checked(config, table, validation, checks=validation.get().checks)
+        config, used = stages.run("resolve", data.resolve, cache, config, table).get()
+        validation = stages.run("validate", data.validate, cache, config, table, used)
+        checks = validation.get().checks + against_reference(stages, work, config, table, reference)
+        so_far = Checked(config, table, validation, checks=checks)
         _stop_on_failure(so_far.checks)
-        split = stages.run("split", data.split, cache, config, table, None)
-        sides = stages.run("validate/split", data.validate_split, cache, config, Rows(table, split))
-        so_far = replace(so_far, split=split, checks=so_far.checks + sides.get())
+        keep = mode_to_keep(reference, table.get())
+        rows = Rows(table, stages.run("split", data.split, cache, config, table, keep))
+        sides = stages.run("validate/split", data.validate_split, cache, config, rows, used)
+        so_far = replace(so_far, split=rows.split, checks=checks + sides.get())
         _stop_on_failure(so_far.checks)
     except DataError as error:
         return replace(so_far, refusal=str(error))
@@ -82,8 +103,8 @@ def evaluate_models(stages: Stages, cache: Cache, checked: Checked) -> Evaluated
     aggregates = stages.each(
         "aggregate", models.aggregate, {name: (cache, config, scored[name], rows) for name in specs}
     )
-    ranking, findings = stages.run(
-        "compare", models.compare, cache, config, scored, aggregates, rows
+    ranking, findings, notes = stages.run(
+        "compare", models.compare, cache, config, trained, scored, aggregates, rows
     ).get()
     diagnoses = stages.each(
         "analyze-errors",
@@ -91,4 +112,4 @@ def evaluate_models(stages: Stages, cache: Cache, checked: Checked) -> Evaluated
         {name: (cache, config, name, scored, trained.get(name), rows) for name in slow_first},
     )
     checks = checked.checks + findings
-    return Evaluated(config, rows, checks, trained, scored, aggregates, ranking, diagnoses)
+    return Evaluated(config, rows, checks, trained, scored, aggregates, ranking, diagnoses, notes)

@@ -1,6 +1,7 @@
 """The handles that a run has gathered so far."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from fourfold.checks.gate import Validation
 from fourfold.config.root import Config
@@ -11,6 +12,8 @@ from fourfold.metrics.scored import Scored
 from fourfold.models.training import Trained
 from fourfold.records.checks import Check
 from fourfold.records.diagnosis import Diagnosis
+from fourfold.records.experiments import Experiments
+from fourfold.records.gates import Gating
 from fourfold.records.performance import Ranking
 from fourfold.store.cache import Handle
 
@@ -47,3 +50,12 @@ class Evaluated:
     aggregates: dict[str, Handle[Aggregate]]
     ranking: Ranking
     diagnoses: dict[str, Handle[Diagnosis]]
+    notes: dict[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Concluded:
+    experiments: Experiments
+    gating: Gating
+    attached: tuple[Handle[Any], ...]
+    """The stages whose files go into the top of the run folder."""

@@ -1,4 +1,4 @@
-"""Load, validate and split."""
+"""Load, resolve the config, validate and split."""
 
 from pathlib import Path
 
@@ -11,11 +11,16 @@ from fourfold.data import split as splitting
 from fourfold.data.sides import Split
 from fourfold.data.source import open_source
 from fourfold.data.table import Table
+from fourfold.experiments.factors import specs_of
+from fourfold.gates.rules import check_rules
 from fourfold.models.spec import columns_used
 from fourfold.records.checks import Check
 from fourfold.records.table import SplitMode
 from fourfold.store.cache import Cache, Handle
 from fourfold.tasks.bundles import Rows
+
+Used = tuple[str, ...]
+"""The columns that some model or hypothesis trains on."""
 
 
 def load(cache: Cache, config: Config) -> Handle[Table]:
@@ -24,13 +29,23 @@ def load(cache: Cache, config: Config) -> Handle[Table]:
     return cache.get("load", inputs, lambda _: loading.load(source, wanted), source.verify)
 
 
-def resolve(cache: Cache, config: Config, table: Handle[Table]) -> Handle[Config]:
-    return cache.get("resolve", (config, table), lambda _: resolving.resolve(config, table.get()))
+def resolve(cache: Cache, config: Config, table: Handle[Table]) -> Handle[tuple[Config, Used]]:
+    """Every mistake in the config comes out here, before any training."""
+
+    def make(_: Path) -> tuple[Config, Used]:
+        resolved = resolving.resolve(config, table.get())
+        check_rules(resolved, table.get())
+        specs = [*resolved.models.values(), *specs_of(resolved, table.get())]
+        used = {column.name for spec in specs for column in columns_used(spec, table.get())}
+        return resolved, tuple(sorted(used))
+
+    return cache.get("resolve", (config, table), make)
 
 
-def validate(cache: Cache, config: Config, table: Handle[Table]) -> Handle[gate.Validation]:
-    checks, used = config.checks, _used(config, table.get())
-    suite = Path(checks.suite or "")
+def validate(
+    cache: Cache, config: Config, table: Handle[Table], used: Used
+) -> Handle[gate.Validation]:
+    checks, suite = config.checks, Path(config.checks.suite or "")
     inputs = (table, checks, used, suite.read_bytes().hex() if suite.is_file() else None)
     return cache.get("validate", inputs, lambda _: gate.validate(table.get(), checks, used))
 
@@ -42,12 +57,11 @@ def split(
     return cache.get("split", (table, how), lambda _: splitting.split(table.get(), *how))
 
 
-def validate_split(cache: Cache, config: Config, rows: Rows) -> Handle[tuple[Check, ...]]:
-    table = rows.table.get()
-    how = (config.checks, _used(config, table))
-    return cache.get("sides", (rows, how), lambda _: check_split(table, rows.split.get(), *how))
-
-
-def _used(config: Config, table: Table) -> tuple[str, ...]:
-    trained = [spec for spec in config.models.values() if spec.trains]
-    return tuple(sorted({column.name for spec in trained for column in columns_used(spec, table)}))
+def validate_split(
+    cache: Cache, config: Config, rows: Rows, used: Used
+) -> Handle[tuple[Check, ...]]:
+    return cache.get(
+        "sides",
+        (rows, config.checks, used),
+        lambda _: check_split(rows.table.get(), rows.split.get(), config.checks, used),
+    )

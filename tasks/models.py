@@ -20,6 +20,9 @@ from fourfold.records.performance import Ranking
 from fourfold.store.cache import Cache, Handle
 from fourfold.tasks.bundles import Rows
 
+Compared = tuple[Ranking, tuple[Check, ...], dict[str, tuple[str, ...]]]
+"""The ranking, the findings, and what each model's training had to say."""
+
 
 def train(cache: Cache, spec: ModelSpec, rows: Rows, threads: int) -> Handle[Trained]:
     spec = spec.model_copy(update={"threshold": None})
@@ -71,15 +74,17 @@ def aggregate(
 def compare(
     cache: Cache,
     config: Config,
+    trained: dict[str, Handle[Trained]],
     scored: dict[str, Handle[Scored]],
     aggregates: dict[str, Handle[aggregating.Aggregate]],
     rows: Rows,
-) -> Handle[tuple[Ranking, tuple[Check, ...]]]:
-    def make(_: Path) -> tuple[Ranking, tuple[Check, ...]]:
+) -> Handle[Compared]:
+    def make(_: Path) -> Compared:
         metric = MetricSet.of(config).get(config.metric)
         ranking = rank(_values(scored), config.models, metric, config.baseline)
         performances = {name: handle.get().performance for name, handle in aggregates.items()}
-        return ranking, findings(rows.table.get(), config, performances, ranking)
+        notes = {name: handle.get().notes for name, handle in trained.items()}
+        return ranking, findings(rows.table.get(), config, performances, ranking), notes
 
     return cache.get("compare", (config, scored, aggregates), make)
 

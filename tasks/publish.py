@@ -1,12 +1,10 @@
 """Write the run folder."""
 
 import shutil
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
 
 import polars as pl
 
@@ -14,28 +12,28 @@ from fourfold.config.reading import config_yaml
 from fourfold.config.root import Config
 from fourfold.data.export import write_csv
 from fourfold.data.table import Table
+from fourfold.experiments import ledger
 from fourfold.metrics.registry import MetricSet
-from fourfold.records.experiments import Experiments
 from fourfold.records.result import ModelResult, Result, Stage
+from fourfold.report.page import write_report
 from fourfold.store import codec, runs
-from fourfold.store.cache import Handle
+from fourfold.store.history import history
 from fourfold.store.predictions import write_predictions
+from fourfold.store.retention import apply_retention
 from fourfold.store.workspace import Workspace
-from fourfold.tasks.bundles import Checked, Evaluated
+from fourfold.tasks.bundles import Checked, Concluded, Evaluated
 
 
 def publish(
-    work: Workspace,
-    run: Evaluated,
-    experiments: Experiments,
-    attached: Sequence[Handle[Any]],
-    stages: dict[str, Stage],
+    work: Workspace, run: Evaluated, concluded: Concluded, stages: dict[str, Stage]
 ) -> Result:
-    """`attached` are stages whose files go into the top of the run folder."""
-    config, ranking = run.config, run.ranking
+    config, ranking, failure = run.config, run.ranking, concluded.gating.gate_failure
     result = replace(
         _outline(work, config, run.rows.table.get(), stages),
-        **vars(experiments),
+        **vars(concluded.experiments),
+        **vars(concluded.gating),
+        status="gate_failed" if failure else "passed",
+        reason=failure,
         metric=config.metric,
         higher_is_better=MetricSet.of(config).get(config.metric).higher_is_better,
         best=ranking.best,
@@ -47,6 +45,7 @@ def publish(
             name: ModelResult(
                 kind=spec.kind,
                 against_baseline=ranking.against_baseline.get(name),
+                notes=run.notes.get(name, ()),
                 **vars(run.aggregates[name].get().performance),
                 **vars(run.diagnoses[name].get()),
             )
@@ -55,9 +54,9 @@ def publish(
     )
     draft = _draft(work)
     _write_models(run, draft)
-    for handle in attached:
+    for handle in concluded.attached:
         shutil.copytree(handle.files, draft, dirs_exist_ok=True)
-    return _finish(draft, result, config)
+    return _finish(work, draft, result, config)
 
 
 def describe_data(work: Workspace, data: Checked, stages: dict[str, Stage]) -> Result:
@@ -74,7 +73,13 @@ def publish_refusal(work: Workspace, data: Checked, stages: dict[str, Stage]) ->
     draft = _draft(work)
     if data.validation and (failing := data.validation.get().failing).height:
         write_csv(failing, draft / "failing_rows.csv")
-    return _finish(draft, describe_data(work, data, stages), data.config)
+    return _finish(work, draft, describe_data(work, data, stages), data.config)
+
+
+def tidy(out: Path, config: Config, result: Result) -> None:
+    """Apart from publishing, so that a retry of this does not publish twice."""
+    ledger.record(out, result)
+    apply_retention(out, config.name, config.retention)
 
 
 def _outline(
@@ -124,7 +129,8 @@ def _write_models(run: Evaluated, draft: Path) -> None:
     pl.concat(metrics).write_parquet(draft / "metrics.parquet")
 
 
-def _finish(draft: Path, result: Result, config: Config) -> Result:
+def _finish(work: Workspace, draft: Path, result: Result, config: Config) -> Result:
     (draft / "config.yaml").write_text(config_yaml(config), encoding="utf-8")
+    write_report(result, config, draft, history(work.out, config.name))
     runs.commit(draft, result)
     return result

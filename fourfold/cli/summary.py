@@ -23,7 +23,8 @@ def print_run(folder: Path, as_json: bool) -> None:
     _print_heading(out, result)
     if best := result.best:
         print_grid(out, tables.models(result))
-        say(out, sentences.lead(result))
+        if len(result.models) > 1 or result.models[best].metrics[result.metric or ""].note:
+            say(out, sentences.lead(result))
         print_grid(out, tables.confusion(result, best))
         print_grid(out, tables.categories(result, best), most=4)
         print_grid(out, tables.weak_slices(result, best), most=2)
@@ -31,6 +32,13 @@ def print_run(folder: Path, as_json: bool) -> None:
         print_grid(out, tables.gates(result))
     warnings = tuple((one.code, one.message) for one in result.checks if one.outcome == "warn")
     print_grid(out, tables.Grid("Warnings", ("check", "message"), warnings))
+    if result.reference and result.best:
+        say(out, f"\n{sentences.since_reference(result)}")
+    if result.loop:
+        say(out, f"\n{result.loop.summary}")
+    if result.proposals:
+        say(out, "\nWorth testing next (experiments.md has the YAML)", "bold")
+        say(out, "\n".join(f" {one.statement}" for one in result.proposals))
     say(out, f"\nFiles in {_short(folder)}{os.sep}", "bold")
     say(out, "  " + "  ".join(_main_files(folder, result)))
 
@@ -56,7 +64,8 @@ def _main_files(folder: Path, result: Result) -> list[str]:
     names = [
         "report.html",
         *(f"errors/{result.best}/{stem}.csv" for stem in tables_of_best),
-        *["experiments.md"] * bool(result.hypotheses),
+        "experiments.md",
+        "improved.yaml",
         "failing_rows.csv",
         RESULT,
     ]

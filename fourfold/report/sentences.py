@@ -5,6 +5,23 @@ from fourfold.records.result import Result
 
 UNUSED_ROLES = ("identifier", "counter", "constant")
 MOST_NAMED = 6
+CHANGES = {
+    "same": "no clear change",
+    "better": "clearly better",
+    "maybe_worse": "perhaps worse",
+    "worse": "clearly worse",
+}
+ERRORS = {
+    "fp": ("false positive", "false positives"),
+    "fn": ("false negative", "false negatives"),
+    "misclassified": ("error", "errors"),
+    "over": ("large overestimate", "large overestimates"),
+    "under": ("large underestimate", "large underestimates"),
+}
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def listed(names: list[str] | tuple[str, ...]) -> str:
@@ -37,7 +54,8 @@ def lead(result: Result) -> str:
     if best.metrics[metric].value is None:
         return f"{metric} cannot be measured. {best.metrics[metric].note or ''}".strip()
     if len(result.models) == 1:
-        return f"{result.best} has {metric} {digits(best.metrics[metric], metric)}."
+        figure = best.metrics[metric]
+        return f"{result.best} has {metric} {digits(figure, metric)}. {figure.note or ''}".strip()
     where = " on the validation rows" if "validation" in result.split.rows else ""
     text = f"{result.best} has the best {metric}{where}"
     level = list(result.as_good)
@@ -53,3 +71,67 @@ def lead(result: Result) -> str:
         elif result.baseline and result.baseline not in level:
             level.append(result.baseline)
     return f"{text}, but cannot be told from {listed(level)}." if level else f"{text}."
+
+
+def status(result: Result) -> str:
+    """Whether the run passed."""
+    if result.status != "passed":
+        return result.reason or ""
+    warned = sum(gate.outcome == "warn" for gate in result.gates)
+    warnings = sum(check.outcome == "warn" for check in result.checks)
+    text = "The data passed its checks"
+    text += f", with {counted(warnings, 'warning')}." if warnings else "."
+    if not result.gates:
+        return f"{text} No quality gate is set."
+    text += f" {len(result.gates) - warned} of {counted(len(result.gates), 'gate')} passed"
+    return f"{text}, and {warned} warned." if warned else f"{text}."
+
+
+def since_reference(result: Result) -> str:
+    """What changed since the reference run."""
+    if not (reference := result.reference):
+        return "There is no earlier run to compare with."
+    since = f"the reference run of {reference.started[:10]}"
+    if reference.not_comparable or not (change := result.change):
+        return (
+            f"Not comparable with {since}: {reference.not_comparable or 'it has no such metric.'}"
+        )
+    before, now = (digits(value, change.metric) for value in (change.outcome.a, change.outcome.b))
+    text = f"{change.metric} is {now}, against {before} in {since}: {CHANGES[change.verdict]}."
+    if result.causes:
+        return f"{text} {result.causes[0]}"
+    drifted = [drift.name for drift in result.drift if drift.drifted]
+    return f"{text} Drift in {listed(drifted)}." if drifted else text
+
+
+def errors(result: Result, name: str) -> str:
+    found = result.models[name].errors
+    among = f"{found.rows:,} {'' if found.split == 'all' else found.split + ' '}rows"
+    if not sum(found.counts.values()):
+        return f"{name} makes no error in {among}."
+    kinds = listed([counted(count, *ERRORS[kind]) for kind, count in found.counts.items()])
+    text = f"{name} has {kinds} in {among}."
+    if found.tolerance is not None:
+        text += f" Large means off by more than {digits(found.tolerance)}."
+    if found.confused:
+        pair = found.confused[0]
+        text += f' Most often it takes "{pair.label}" for "{pair.prediction}" ({pair.count:,}).'
+    return text
+
+
+def where_wrong(result: Result) -> str:
+    """The best model's errors, and the clearest pattern in them."""
+    assert result.best
+    model, text = result.models[result.best], errors(result, result.best)
+    if model.weak_slices:
+        weak = model.weak_slices[0]
+        return f"{text} Its weakest spot is {weak.rule}: {weak.finding}"
+    return f"{text} No weak slice was found." if model.slice_search.outcome == "none" else text
+
+
+def next_step(result: Result) -> str:
+    if result.loop:
+        return result.loop.summary
+    if not result.proposals:
+        return "Nothing in this run points to a change worth testing."
+    return f"{result.proposals[0].statement} {result.proposals[0].evidence}"

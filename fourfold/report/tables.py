@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from fourfold.records.digits import digits
+from fourfold.records.experiments import Effect
+from fourfold.records.performance import ClassPerformance, Estimate
 from fourfold.records.result import ModelResult, Result
 
 BESIDE = {
@@ -31,10 +33,21 @@ def judged_rows(result: Result) -> str:
     return f"{result.split.rows['test']:,} {kind}rows"
 
 
+def tuning_rows(result: Result) -> str:
+    """The rows that may choose a threshold or a model, in words."""
+    assert result.split
+    count = result.split.rows.get("validation")
+    return f"{count:,} validation rows" if count else judged_rows(result)
+
+
+def beside(result: Result) -> list[str]:
+    return [name for name in BESIDE[result.task or ""] if name != result.metric][:3]
+
+
 def models(result: Result) -> Grid:
     metric = result.metric
-    assert result.task and metric
-    others = [name for name in BESIDE[result.task] if name != metric][:3]
+    assert metric
+    others = beside(result)
     compared = len(result.models) > 1
 
     def row(name: str, model: ModelResult) -> tuple[str, ...]:
@@ -54,7 +67,7 @@ def models(result: Result) -> Grid:
     )
 
 
-def confusion(result: Result, name: str) -> Grid | None:
+def confusion(result: Result, name: str, most: int = MOST_CLASSES) -> Grid | None:
     model = result.models[name]
     title = f"{name} on {judged_rows(result)}"
     if model.counts:
@@ -70,9 +83,9 @@ def confusion(result: Result, name: str) -> Grid | None:
         )
     if not (cells := model.confusion):
         return None
-    if len(result.classes) > MOST_CLASSES:
+    if len(result.classes) > most:
         pairs = [(n, a, b) for a in cells for b, n in cells[a].items() if a != b and n]
-        worst = sorted(pairs, key=lambda pair: -pair[0])[:MOST_CLASSES]
+        worst = sorted(pairs, key=lambda pair: -pair[0])[:most]
         rows = tuple((a, b, digits(n)) for n, a, b in worst)
         return Grid(f"Most confused by {title}", ("actual", "predicted", "rows"), rows)
     return Grid(
@@ -83,6 +96,11 @@ def confusion(result: Result, name: str) -> Grid | None:
             for a in result.classes
         ),
     )
+
+
+def weakest_classes(model: ModelResult) -> list[tuple[str, ClassPerformance]]:
+    present = [(label, one) for label, one in model.per_class.items() if one.rows]
+    return sorted(present, key=lambda pair: pair[1].metrics["f1"].value or 0)
 
 
 def categories(result: Result, name: str) -> Grid:
@@ -110,6 +128,16 @@ def weak_slices(result: Result, name: str) -> Grid:
     )
 
 
+def before_and_after(effect: Effect) -> tuple[str, str]:
+    """Both values, to the digits that the interval of their difference supports."""
+    low, high = effect.difference.low, effect.difference.high
+    before, after = (
+        digits(Estimate(value, low, high), effect.metric, interval=False)
+        for value in (effect.baseline, effect.experiment)
+    )
+    return before, after
+
+
 def verdicts(result: Result) -> Grid:
     return Grid(
         "Hypotheses",
@@ -118,8 +146,7 @@ def verdicts(result: Result) -> Grid:
             (
                 name,
                 one.metric,
-                digits(one.baseline, one.metric),
-                digits(one.experiment, one.metric),
+                *before_and_after(one),
                 digits(one.difference, one.metric, signed=True),
                 one.verdict,
             )

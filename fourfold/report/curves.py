@@ -1,0 +1,98 @@
+"""The threshold slider's stops and a binary model's curves, thinned from the stored sweep."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from fourfold.metrics.predictions import Array
+from fourfold.metrics.sweep import Sweep
+from fourfold.records.result import ModelResult
+
+EVEN_STOPS = 120
+TOP_STOPS = 30
+"""Spaced ever closer towards the highest scores, where precision moves fastest."""
+BINS = 20
+
+
+@dataclass(frozen=True)
+class Stop:
+    threshold: float
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+
+@dataclass(frozen=True)
+class Curves:
+    stops: list[Stop]
+    """Rising. The first flags every row and the last none; the counts are exact at each."""
+    start: int
+    """The stop of the model's own threshold."""
+    edges: list[float]
+    positives: list[float]
+    """The share of the positive rows whose score lies between each two edges."""
+    negatives: list[float]
+
+
+def curves(path: Path, model: ModelResult) -> Curves:
+    stored = pl.scan_parquet(path, glob=False)
+    scores = stored.select("threshold").collect().to_series().to_numpy()
+    is_probability = scores[0] >= 0 and scores[-1] <= 1
+    low, high = (0.0, 1.0) if is_probability else (float(scores[0]), float(scores[-1]))
+    edges = np.linspace(low, high, BINS + 1)
+    named = [point.threshold for point in model.sweep]
+    named += [] if model.threshold is None else [model.threshold]
+    named += (np.arange(101) / 100).tolist() if is_probability else []
+    thresholds = np.unique([*named, *_round_thresholds(scores)])
+
+    sweep, binned = (_thinned(stored, scores, at) for at in (thresholds, edges[:-1]))
+    stops = [_stop(sweep, index) for index in range(len(thresholds))]
+    middle = (low + high) / 2 if model.threshold is None else model.threshold
+    start = int(np.abs(thresholds - middle).argmin())
+    return Curves(stops, start, edges.tolist(), _shares(binned.tp), _shares(binned.fp))
+
+
+def _round_thresholds(scores: Array) -> list[float]:
+    """Short numbers at or just under scores of evenly spaced ranks, and one above them all."""
+    last = len(scores) - 1
+    even, top = np.linspace(0, last, EVEN_STOPS), last + 1 - np.geomspace(1, last + 1, TOP_STOPS)
+    chosen = [float(str(x)) for x in scores[np.unique(np.append(even, top).round().astype(int))]]
+    gaps = np.diff(chosen).tolist() or [abs(chosen[0]) or 1.0]
+    chosen.append(max(chosen[-1] + gaps[-1], float(np.nextafter(scores[-1], np.inf))))
+    return [_shortened(x, gap) for x, gap in zip(chosen, [gaps[0], *gaps, gaps[-1]], strict=False)]
+
+
+def _shortened(score: float, gap: float) -> float:
+    place = 1 - math.floor(math.log10(gap))
+    rounded = round(score, place)
+    return rounded if rounded <= score else min(score, round(rounded - 10.0**-place, place))
+
+
+def _thinned(stored: pl.LazyFrame, scores: Array, thresholds: Array) -> Sweep:
+    at = scores.searchsorted(thresholds.astype(scores.dtype))
+    flagging = pl.Series(at[at < len(scores)])
+
+    def counts(name: str) -> Array:
+        found = stored.select(name).collect().to_series().gather(flagging).to_numpy()
+        return np.pad(found, (0, len(at) - len(found) + 1))
+
+    return Sweep(thresholds, counts("tp"), counts("fp"))
+
+
+def _stop(sweep: Sweep, index: int) -> Stop:
+    point = sweep.point(sweep.thresholds[index].item())
+    tp, tn = sweep.tp[index].item(), sweep.fp[0].item() - point.fp
+    return Stop(
+        point.threshold, tp, point.fp, point.fn, tn, point.precision, point.recall, point.f1
+    )
+
+
+def _shares(at_or_above: Array) -> list[float]:
+    return (-np.diff(at_or_above) / (at_or_above[0] or 1)).round(5).tolist()

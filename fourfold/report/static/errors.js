@@ -1,0 +1,73 @@
+/* The error browser. Cells reach the page only as text nodes. */
+const PAGE = 10;
+const OURS = ["table", "row", "label", "score", "prediction", "category", "flags", "reason", "weak_slice", "pushed_by"];
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+function errorItem(row, textColumns) {
+  const inputs = [...row].filter(([name]) => !OURS.includes(name));
+  const score = row.get("score") && `, score ${Number(Number(row.get("score")).toPrecision(4))}`;
+  const head = ` Row ${row.get("row")}: actual ${row.get("label")}, predicted ${row.get("prediction")}${score ?? ""}`;
+  const cells = [...inputs, ["flags", row.get("flags")]].flatMap(([name, cell]) => [
+    element("dt", "", name),
+    element("dd", cell === null ? "quiet" : "", cell ?? "(empty)"),
+  ]);
+  const brief = inputs.map(([name, cell]) => `${name} ${cell ?? "(empty)"}`).join(" · ");
+  return element(
+    "li", "",
+    element("p", "", element("span", "tag", row.get("category")), element("strong", "", head)),
+    ...textColumns.map((name) => row.get(name) && element("q", "", row.get(name))),
+    element("p", "", row.get("reason")),
+    row.get("pushed_by") && element("p", "quiet", `Pushed most by: ${row.get("pushed_by")}`),
+    inputs.length && element("details", "", element("summary", "", brief), element("dl", "record", ...cells)),
+  );
+}
+
+function setUpBrowser(panel, examples, { textColumns, sliceColumns }) {
+  const root = panel.querySelector("[data-browser]");
+  if (!root) return;
+  const field = (name) => root.querySelector(`[name=${name}]`);
+  const more = root.querySelector("[data-more]");
+  const count = (number) => number.toLocaleString("en");
+  const rows = examples.rows.map((cells) => new Map(examples.columns.map((name, k) => [name, cells[k]])));
+  const input = (name) => (examples.columns.includes(`input.${name}`) ? `input.${name}` : name);
+  const slicesOf = (row) => [
+    row.get("weak_slice"),
+    ...sliceColumns.map((names) => names.map((name) => `${name}=${row.get(input(name)) ?? "(empty)"}`).join(", ")),
+  ];
+  const offer = (name, values) => field(name).append(...[...new Set(values)].filter(Boolean).map((value) => new Option(value, value)));
+  offer("category", rows.map((row) => row.get("category")).sort());
+  offer("slice", [...rows.map((row) => row.get("weak_slice")), ...rows.flatMap(slicesOf).sort()]);
+  field("slice").parentElement.hidden = field("slice").length < 2;
+
+  function matches(row) {
+    const words = field("search").value.trim().toLowerCase();
+    return (
+      ["table", "category"].every((name) => ["", row.get(name)].includes(field(name).value)) &&
+      ["", ...slicesOf(row)].includes(field("slice").value) &&
+      [...row.values()].some((cell) => cell?.toLowerCase().includes(words))
+    );
+  }
+
+  let limit = PAGE;
+  function show() {
+    const found = rows.filter(matches);
+    const shown = found.slice(0, limit);
+    root.querySelector(".rows").replaceChildren(...shown.map((row) => errorItem(row, textColumns.map(input))));
+    const held =
+      rows.length < examples.total
+        ? `This page holds ${count(rows.length)} of all ${count(examples.total)} errors: the worst of each category.`
+        : `This page holds all ${count(examples.total)} errors, the worst first.`;
+    root.querySelector("[data-shown]").textContent = `Showing ${count(shown.length)} of ${count(found.length)} that match. ${held}`;
+    more.hidden = shown.length === found.length;
+  }
+
+  root.addEventListener("input", () => { limit = PAGE; show(); });
+  more.addEventListener("click", () => { limit += 2 * PAGE; show(); });
+  root.hidden = false;
+  show();
+}

@@ -1,0 +1,24 @@
+/* Brings the page to life. Without scripts it still shows the best model's tables. */
+const [DATA, EXAMPLES] = ["charts-data", "examples-data"].map((id) => JSON.parse(document.getElementById(id).textContent));
+const panels = [...document.querySelectorAll("[data-model]")];
+
+function drawVisibleCharts() {
+  for (const canvas of document.querySelectorAll("[data-chart]")) {
+    const panel = canvas.closest("[data-model]");
+    if (!panel?.hidden) drawChart(canvas, panel ? DATA.models[panel.dataset.model] : DATA);
+  }
+}
+
+for (const panel of panels) {
+  setUpSlider(panel, DATA.models[panel.dataset.model]);
+  setUpBrowser(panel, EXAMPLES[panel.dataset.model], DATA);
+}
+document.getElementById("model")?.addEventListener("change", ({ target }) => {
+  panels.forEach((panel, index) => { panel.hidden = index !== target.selectedIndex; });
+  drawVisibleCharts();
+});
+for (const query of ["(prefers-color-scheme: dark)", "print"]) matchMedia(query).addEventListener("change", drawVisibleCharts);
+addEventListener("beforeprint", () => {
+  for (const details of document.querySelectorAll("details:not(.rows *)")) details.open = true;
+});
+drawVisibleCharts();
