@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +12,7 @@ from pydantic import JsonValue
 from fourfold.checks.rules import Batching, Rule
 from fourfold.config.checks import ChecksConfig
 from fourfold.data.table import Column, Table
+from fourfold.data.times import parse_time
 from fourfold.faults import ConfigError
 
 Arguments = dict[str, JsonValue]
@@ -72,7 +74,7 @@ def _rule(table: Table, entry: Arguments, origin: str) -> Rule:
     return Rule(
         code="expectation",
         type=kind,
-        arguments=arguments,
+        arguments={**arguments, **_moments(arguments, named, origin)},
         inputs=inputs,
         columns=tuple(column.name for column in named.values()),
         batching=batching,
@@ -80,6 +82,28 @@ def _rule(table: Table, entry: Arguments, origin: str) -> Rule:
         advice=f"Mend the data, or change {origin}.",
         origin=origin,
     )
+
+
+def _moments(arguments: Arguments, named: dict[str, Column], origin: str) -> dict[str, object]:
+    """The arguments that are times, read as the table's times are."""
+
+    def read(value: JsonValue) -> object:
+        if isinstance(value, list):
+            return [read(item) for item in value]
+        return parse_time(value) if isinstance(value, str) else value
+
+    if not any(column.type == "time" for column in named.values()):
+        return {}
+    with _at(origin):
+        return {key: read(arguments[key]) for key in _VALUE_ARGUMENTS if key in arguments}
+
+
+@contextmanager
+def _at(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(f"{origin}: {error}") from error
 
 
 def _batching(kind: str, arguments: Arguments) -> Batching:
@@ -96,10 +120,8 @@ def _names(value: JsonValue) -> JsonValue:
 
 def _named_columns(table: Table, arguments: Arguments, origin: str) -> dict[str, Column]:
     names = _leaves([arguments.get(key) for key in _COLUMN_ARGUMENTS])
-    try:
+    with _at(origin):
         return {str(name): table.column(str(name)) for name in names}
-    except ConfigError as error:
-        raise ConfigError(f"{origin}: {error}") from error
 
 
 def _condition_columns(table: Table, arguments: Arguments) -> list[Column]:

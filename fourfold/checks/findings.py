@@ -28,6 +28,8 @@ ALMOST_NONE = 0.1
 
 _SIGNIFICANCE = 0.05
 _FORESTS = ("Forest", "ExtraTrees", "Bagging")
+_ONE_SIDED = ("recall", "precision", "specificity")
+"""A dummy that always gives one answer can be perfect at these."""
 _OUT_OF_REACH = "No threshold reaches"
 
 
@@ -122,7 +124,7 @@ def _is_forest(spec: ModelSpec) -> bool:
 
 def _no_signal(config: Config, models: Performances, ranking: Ranking) -> Check:
     code = "no-signal"
-    if ranking.against_dummy:
+    if ranking.against_dummy and config.metric not in _ONE_SIDED:
         rival, beaten = f"the dummy on {config.metric}", list(_beat_dummy(config, models, ranking))
     else:
         rival, beaten = "chance", list(_beat_chance(models))

@@ -83,7 +83,7 @@ def _broken(table: Table, breach: "Breach") -> Check:
     place = table.where(breach.positions[0]) if breach.positions else table.parts[0]
     detail = ""
     if breach.count > 1:
-        detail = f" (and on {counted(breach.count - 1, 'more line')})"
+        detail = f" (and on {counted(breach.count - 1, f'more {table.unit}')})"
     elif rule.origin and breach.observed is not None:
         seen = breach.observed
         detail = f": found {listed(map(str, seen)) if isinstance(seen, list) else seen}"
@@ -119,5 +119,5 @@ def _unused_columns(table: Table, used: tuple[str, ...]) -> Check:
         outcome="warn",
         columns=tuple(column.name for column in unused),
         message=f"Kept out of the features: {reasons}.\n"
-        "To train on one of them, list it under a model's add.",
+        "To train on one of them, list it in data.features.",
     )

@@ -17,6 +17,7 @@ from fourfold.data.table import Column, Positions, Table
 from fourfold.records.checks import Check
 
 SAMPLE_ROWS = 20_000
+_RARE_ROWS = 400
 _COLUMNS_AT_ONCE = 20
 
 
@@ -82,7 +83,7 @@ def _sample(table: Table) -> Positions:
     random = np.random.default_rng(0)
     rows = random.choice(table.rows, SAMPLE_ROWS, replace=False)
     if table.classes:
-        enough = max(SAMPLE_ROWS // 100 // len(table.classes), 1)
+        enough = max(_RARE_ROWS // len(table.classes), 1)
         counts = np.bincount(table.label[rows], minlength=len(table.classes))
         rare = [np.flatnonzero(table.label == k)[:enough] for k in np.flatnonzero(counts < enough)]
         rows = np.concatenate([rows, *rare])

@@ -1,7 +1,11 @@
 """Whether the target is an exact sum, or any linear combination, of some columns."""
 
+import math
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from fourfold.checks.leak_recoding import LEAST_ROWS, UNUSUAL_ROWS_OFF, Numbers, few_off, spread
 from fourfold.data.table import Positions
@@ -11,7 +15,7 @@ EXACT = 1e-3
 
 _FITTED_ROWS = 4_000
 _ROWS_PER_TERM = 4
-_REFITS, _KEPT = 5, 0.8
+_FITS, _KEPT = 3, 0.8
 _NOTHING = 1e-10
 
 
@@ -22,28 +26,40 @@ def exact_terms(columns: dict[str, pl.Series], target: Numbers) -> tuple[str, ..
         return ()
     tolerance = EXACT * (spread(distinct) or float(np.ptp(distinct)))
     cells = np.stack([values.cast(pl.Float64).to_numpy() for values in columns.values()])
-    empty = ~np.isfinite(cells)
+    empty = np.isnan(cells)
     cells[empty] = 0
-    pool = np.arange(0, len(target), -(-len(target) // _FITTED_ROWS))
-    rows = pool
-    # Fitting again without the worst rows keeps a few wrong ones from hiding the formula.
-    for _ in range(_REFITS):
-        with np.errstate(all="ignore"):
-            terms, weights = _fit(cells[:, rows], target[rows], tolerance)
-            miss = target - weights @ cells[terms]
-            miss = np.abs(miss - np.median(miss[rows]))
-        off = ~(miss <= tolerance)
-        judged = ~(off & empty[terms].any(axis=0))
-        if len(terms) and judged.mean() >= 0.5 and _holds(off[judged], codes[judged]):
-            names = list(columns)
-            return tuple(names[term] for term in sorted(terms))
-        rows = pool[miss[pool] <= np.nanquantile(np.append(miss[pool], 0), _KEPT)]
-        if len(rows) < _ROWS_PER_TERM:
-            break
+    names = list(columns)
+    with np.errstate(all="ignore"):
+        for terms, miss in _attempts(cells, target, tolerance):
+            off = ~(miss <= tolerance)
+            judged = ~(off & empty[terms].any(axis=0))
+            if len(terms) and judged.mean() >= 0.5 and _holds(off[judged], codes[judged]):
+                return tuple(names[term] for term in sorted(terms))
     return ()
 
 
-def _holds(off: np.ndarray[tuple[int], np.dtype[np.bool_]], codes: Positions) -> bool:
+def _attempts(
+    cells: Numbers, target: Numbers, tolerance: float
+) -> Iterator[tuple[Positions, Numbers]]:
+    """Formulas and each row's miss. A few wrong rows hide a formula, so we refit without them."""
+    pool = np.arange(0, len(target), math.ceil(len(target) / _FITTED_ROWS))
+    some = cells[:, pool]
+    distances = np.abs(some - some.mean(axis=1, keepdims=True)) / some.std(axis=1, keepdims=True)
+    # A wild cell pulls the fit to itself and so never shows as a miss.
+    for rows in (pool, _lowest(pool, np.nan_to_num(distances).max(axis=0))):
+        for _ in range(_FITS):
+            terms, weights = _fit(cells[:, rows], target[rows], tolerance)
+            miss = target - weights @ cells[terms]
+            miss = np.abs(miss - np.median(miss[rows]))
+            yield terms, miss
+            rows = _lowest(pool, miss[pool])
+
+
+def _lowest(rows: Positions, values: Numbers) -> Positions:
+    return rows[np.argsort(values)[: int(_KEPT * len(rows))]]
+
+
+def _holds(off: NDArray[np.bool_], codes: Positions) -> bool:
     unusual = codes != np.bincount(codes).argmax()
     return few_off(int(off.sum()), codes) and bool(off[unusual].mean() <= UNUSUAL_ROWS_OFF)
 

@@ -17,11 +17,13 @@ UNUSUAL_ROWS_OFF = 0.1
 """The same, against the rows outside the commonest class: a constant fits a rare class well."""
 LEAST_ROWS, LEAST_UNUSUAL_ROWS = 30, 10
 """Fewer rows than these can obey a relation by chance."""
+EXACT_BELOW = 100
+"""In a table this small, a merely strong feature may well be off on just one row."""
 
 _ROWS_PER_VALUE = 5
 _FEW_LEVELS = 20
 _LEAST_STEPS, _STEPS_OFF = 100, 0.05
-_CUT_ROWS_OFF = 0.005
+_HINT_ROWS_OFF = 0.005
 _NEAR_CUT, _LEAST_NEAR_CUT = 0.25, 20
 
 
@@ -68,7 +70,8 @@ def few_off(off: int, codes: Positions, share: float = ROWS_OFF) -> bool:
     """Whether so few rows break a relation that it still gives these labels away."""
     unusual = len(codes) - int(np.bincount(codes).max())
     enough = len(codes) >= LEAST_ROWS and unusual >= LEAST_UNUSUAL_ROWS
-    return enough and off <= min(share * len(codes), UNUSUAL_ROWS_OFF * unusual)
+    most = min(share * max(len(codes) - EXACT_BELOW, 0), UNUSUAL_ROWS_OFF * unusual)
+    return enough and off <= most
 
 
 def _mapping(feature: Positions, codes: Positions) -> Relation | None:
@@ -85,7 +88,12 @@ def _mapping(feature: Positions, codes: Positions) -> Relation | None:
         return None
     if few_off(off(pairs % width), feature):
         return Relation("a copy or a recoding of", certain=True)
-    if few_off(wrong, codes, _CUT_ROWS_OFF):
+    return _hint(wrong, codes)
+
+
+def _hint(off: int, codes: Positions) -> Relation | None:
+    """What an easy table shows as well as a leak."""
+    if few_off(off, codes, _HINT_ROWS_OFF):
         return Relation("almost fully determined by", certain=False)
     return None
 
@@ -118,25 +126,23 @@ def _cut(feature: Numbers, codes: Positions) -> Relation | None:
         cuts = np.unique(upper)
         wrong = len(lower) - np.searchsorted(lower, cuts) + np.searchsorted(upper, cuts)
         off += int(wrong.min())
-        if not few_off(off, codes, _CUT_ROWS_OFF):
+        if not few_off(off, codes):
             return None
         cut = cuts[wrong.argmin()]
         if not len(below := lower[lower < cut]):
             return None
         reach = _NEAR_CUT * min(spread(lower), spread(upper))
-        # Whole numbers are near a cut when no other value lies between.
+        # On a scale of whole numbers, the nearest rows below a cut are a whole step away.
         step = np.diff(np.unique(np.concatenate([below, cuts]))).min()
-        start, end = cut - step - reach, cut + reach
-        near_below += np.count_nonzero(below >= start - step / 2)
+        start, end = cut - 1.5 * step - reach, cut + reach
+        near_below += np.count_nonzero(below >= start)
         near_above += np.count_nonzero((upper >= cut) & (upper <= end))
         near_off += np.count_nonzero((lower >= cut) & (lower <= end))
-        near_off += np.count_nonzero((upper < cut) & (upper >= start - step / 2))
-    if len(classes) < 2:
-        return None
+        near_off += np.count_nonzero((upper < cut) & (upper >= start))
     crowded = min(near_below, near_above) >= _LEAST_NEAR_CUT
     if crowded and near_off <= ROWS_OFF * (near_below + near_above):
         return Relation("made by a cut-off on", certain=True)
-    return Relation("almost fully determined by", certain=False)
+    return _hint(off, codes)
 
 
 def spread(values: Numbers) -> float:

@@ -1,12 +1,11 @@
 """Our own expectations: what every table must meet before anything is measured on it."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
-from pydantic import JsonValue
 
 from fourfold.data.table import Column, Table
 from fourfold.records.table import Role
@@ -23,7 +22,7 @@ class Rule:
 
     code: str
     type: str
-    arguments: dict[str, JsonValue]
+    arguments: Mapping[str, object]
     inputs: dict[str, pl.Expr]
     """By the name that the expectation uses."""
     columns: tuple[str, ...] = ()
@@ -89,7 +88,7 @@ def built_in_rules(table: Table) -> Iterator[Rule]:
             columns=(column.name,),
             batching="values",
             fault=f'column "{column.name}" holds an id that is not unique',
-            advice="Remove the copies. If such rows belong together, name the column in data.group.",
+            advice="Remove the copies. If such rows belong together, make it the data.group.",
         )
     for column in table.having("weight"):
         yield Rule(
@@ -105,7 +104,7 @@ def built_in_rules(table: Table) -> Iterator[Rule]:
 
 
 def _filled(table: Table, column: Column, required: _Required) -> Iterator[Rule]:
-    def rule(kind: str, fault: str, **arguments: JsonValue) -> Rule:
+    def rule(kind: str, fault: str, **arguments: float) -> Rule:
         return Rule(
             code=required.code,
             type=f"expect_column_values_to_{kind}",

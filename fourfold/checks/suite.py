@@ -56,9 +56,12 @@ def run_suite(table: Table, rules: Sequence[Rule], most_rows: int) -> list[Breac
             for batch in _batches(table, together):
                 frame = batch.to_pandas()
                 del frame[_POSITION]
-                results = definition.get_batch({"dataframe": frame}).validate(
-                    suite, result_format=detail
-                )
+                try:
+                    results = definition.get_batch({"dataframe": frame}).validate(
+                        suite, result_format=detail
+                    )
+                except gx.exceptions.GreatExpectationsError as error:
+                    raise _crash(together[0], error) from error
                 # Results come in another order.
                 by_index = {r.expectation_config.meta["index"]: r for r in results.results}
                 for index, rule in enumerate(together):
@@ -75,6 +78,8 @@ def _batch_definition() -> Iterator[Any]:
         progress_bars=ProgressBarsConfig(globally=False),
     )
     with _ONE_AT_A_TIME:
+        # A caller who uses the library too must get their own context back.
+        theirs = getattr(gx.data_context.project_manager, "_ProjectManager__project", None)
         context = gx.get_context(mode="ephemeral", project_config=settings)
         asset = context.data_sources.add_pandas("fourfold").add_dataframe_asset("table")
         # Fingerprinting a batch takes several times as long as checking it, and we never read it.
@@ -83,6 +88,7 @@ def _batch_definition() -> Iterator[Any]:
             yield asset.add_batch_definition_whole_dataframe("batch")
         finally:
             pandas_execution_engine.HASH_THRESHOLD = usual
+            gx.data_context.set_context(theirs)
 
 
 def _sharing_batches(rules: Sequence[Rule]) -> list[list[Rule]]:
@@ -132,10 +138,7 @@ def _breach(rule: Rule, result: Any, positions: pl.Series) -> Breach | None:
     # A crash is reported as a mere failure, with its reason at one of two depths.
     for info in (result.exception_info, *result.exception_info.values()):
         if hasattr(info, "get") and info.get("raised_exception"):
-            raise ConfigError(
-                f"{rule.origin or rule.type} could not be checked: {info['exception_message']}\n"
-                "Make its arguments fit the type of the column."
-            )
+            raise _crash(rule, info["exception_message"])
     if result.success:
         return None
     return Breach(
@@ -144,6 +147,13 @@ def _breach(rule: Rule, result: Any, positions: pl.Series) -> Breach | None:
         count=int(result.result.get("unexpected_count") or 0),
         positions=tuple(positions.gather(result.result.get("partial_unexpected_index_list") or [])),
         observed=result.result.get("observed_value"),
+    )
+
+
+def _crash(rule: Rule, reason: object) -> ConfigError:
+    return ConfigError(
+        f"{rule.origin or rule.type} could not be checked: {reason}\n"
+        "Give it plain arguments that fit the type of its column."
     )
 
 

@@ -16,7 +16,7 @@ from fourfold.data.table import Column, Positions, Table
 Hashes = NDArray[np.uint64]
 
 # Up to 15 digits, which a float holds exactly.
-_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,14})$"
+_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,14})(\.0+)?$"
 
 
 def hash_rows(

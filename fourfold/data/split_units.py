@@ -71,7 +71,7 @@ def _common(table: Table, columns: tuple[Column, ...], ordered: Hashes) -> NDArr
     if table.rows > 2 * distinct and (
         distinct < FEW_DISTINCT
         or table.rows >= MANY_COPIES * distinct
-        or _possible_rows(table, columns) <= table.rows
+        or _possible_rows(table, columns) < 2 * distinct
     ):
         return np.ones(table.rows, dtype=bool)
     return _run_lengths(ordered) > max(MANY_COPIES, COMMON_SHARE * table.rows)
