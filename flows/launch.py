@@ -1,6 +1,7 @@
 """Starts a run from this process, through Prefect or directly."""
 
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +30,21 @@ def run_direct(request: Request) -> Result:
 
 
 def run_with_prefect(request: Request) -> Result:
-    read_config(request.config, request.settings)
-    from fourfold.flows.orchestrated import evaluation
+    """For a process of our own: it replaces the Prefect settings in the environment."""
+    from fourfold.flows.serving.connection import connect
 
-    path = str(request.config.absolute()) if request.config else None
-    out = str(request.out.absolute())
-    return evaluation(path, out, request.settings, request.fresh, request.budget)
+    with connect() as connection:
+        # The server is starting meanwhile, and needs longer than all of this.
+        read_config(request.config, request.settings)
+        from fourfold.flows.serving.flow_runs import evaluate
+
+        import_module("fourfold.flows.chain")
+        connection.wait()
+        parameters = {
+            "config": str(request.config.absolute()) if request.config else None,
+            "out": str(request.out.absolute()),
+            "settings": request.settings,
+            "fresh": request.fresh,
+            "budget": request.budget,
+        }
+        return evaluate(parameters, connection.claims)

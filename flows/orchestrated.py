@@ -1,21 +1,51 @@
 """The chain as a Prefect flow, each stage a named task."""
 
+import logging
+from concurrent.futures import Future
+from contextvars import ContextVar
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from joblib import cpu_count
-from prefect import Task, flow
+from prefect import Task, flow, get_run_logger
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
+from prefect.context import FlowRunContext, TaskRunContext
+from prefect.logging.handlers import APILogHandler
+from prefect.states import Failed
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from fourfold.config.reading import read_config
-from fourfold.flows.chain import run_chain
+from fourfold.faults import ConfigError, FourfoldError
 from fourfold.flows.stages import RETRY_DELAYS, Call, Pending, Stages, is_passing
 from fourfold.records.result import Result
 
+OUTCOME: ContextVar[Future[Result]] = ContextVar("outcome")
+"""Where a caller learns the outcome as soon as it is known, before Prefect's server does."""
+log = logging.getLogger("fourfold.prefect")
 
-@flow(name="fourfold", task_runner=ThreadPoolTaskRunner(cpu_count()), persist_result=False)
+
+def _run_name() -> str:
+    context = FlowRunContext.get()
+    assert context and context.flow_run and context.parameters
+    run, parameters = context.flow_run, context.parameters
+    path = Path(parameters["config"]) if parameters.get("config") else None
+    try:
+        name = read_config(path, parameters.get("settings")).name
+    except ConfigError:
+        name = path.stem if path else "run"
+    by_event = run.created_by and run.created_by.type == "AUTOMATION"
+    cause = " (scheduled)" if run.auto_scheduled else " (new data)" if by_event else ""
+    return f"{name} {datetime.now():%Y-%m-%d %H:%M:%S}{cause}"
+
+
+@flow(
+    name="fourfold",
+    flow_run_name=_run_name,
+    task_runner=ThreadPoolTaskRunner(cpu_count()),
+    persist_result=False,
+)
 def evaluation(
     config: str | None,
     out: str = "runs",
@@ -29,8 +59,40 @@ def evaluation(
     `fourfold loop`. Refused data raises DataError and a failed gate raises GateError, each after
     the run is stored.
     """
-    read = read_config(Path(config) if config else None, settings)
-    return run_chain(Stages(_submit), read, Path(out), fresh, budget).raise_unless_passed()
+    from fourfold.flows.chain import run_chain
+
+    outcome = OUTCOME.get(Future())
+    _show_our_log()
+    try:
+        read = read_config(Path(config) if config else None, settings)
+        result = run_chain(Stages(_submit), read, Path(out), fresh, budget)
+        outcome.set_result(result)
+        return result.raise_unless_passed()
+    except Exception as error:
+        if not outcome.done():
+            outcome.set_exception(error)
+        expected = isinstance(error, FourfoldError)
+        reason = str(error) if expected else f"{type(error).__name__}: {error}"
+        get_run_logger().error("%s", reason, exc_info=not expected)
+        # The caller still gets the error, and the UI shows the reason in place of a traceback.
+        return cast(Result, Failed(message=reason, data=error))
+
+
+class _RunLog(APILogHandler):
+    """Sends a line to the log of the run that wrote it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if FlowRunContext.get() or TaskRunContext.get():
+            super().emit(record)
+
+
+_RUN_LOG = _RunLog(logging.INFO)
+
+
+def _show_our_log() -> None:
+    ours = logging.getLogger("fourfold")
+    ours.addHandler(_RUN_LOG)
+    ours.setLevel(ours.level or logging.INFO)
 
 
 def _submit(name: str, call: Call) -> Pending:
@@ -49,4 +111,10 @@ def _submit(name: str, call: Call) -> Pending:
 
 
 def _should_retry(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
-    return isinstance(state.data, BaseException) and is_passing(state.data)
+    error, attempts = state.data, task_run.run_count
+    again = isinstance(error, BaseException) and is_passing(error) and attempts <= len(RETRY_DELAYS)
+    if again:
+        log.warning(
+            "%s: %s. Trying again in %g s.", task_run.name, error, RETRY_DELAYS[attempts - 1]
+        )
+    return again

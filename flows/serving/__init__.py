@@ -1,0 +1,1 @@
+"""Prefect's server, and what keeps runs going unattended."""
