@@ -13,7 +13,7 @@ import xxhash
 from fourfold.config.reading import table_settings
 from fourfold.faults import ConfigError, DataError, GateError
 from fourfold.flows.launch import Request, run_direct
-from fourfold.records.result import Result
+from fourfold.report.notebook import Run
 from fourfold.store.runs import read_result
 
 Location = str | os.PathLike[str]
@@ -29,7 +29,7 @@ def evaluate(
     settings: Mapping[str, Any] | None = None,
     out: Location = "runs",
     fresh: bool = False,
-) -> Result:
+) -> Run:
     """Evaluate in this process, and store the run under `out`.
 
     `source` is a config's path, or, with `target`, a data file or a Polars or pandas frame.
@@ -45,16 +45,17 @@ def evaluate(
     else:
         path = str(_keep(_as_polars(source), Path(out)))
     config, short = table_settings(path, target, positive, score, prediction)
+    request = Request(config, Path(out), {**short, **(settings or {})}, fresh)
     try:
-        return run_direct(Request(config, Path(out), {**short, **(settings or {})}, fresh))
+        return Run(**vars(run_direct(request)))
     except GateError as error:
         assert error.run_dir
         return load(error.run_dir)
 
 
-def load(run_dir: Location) -> Result:
+def load(run_dir: Location) -> Run:
     """Open a stored run."""
-    return read_result(run_dir)
+    return Run(**vars(read_result(run_dir)))
 
 
 def _as_polars(frame: Any) -> pl.DataFrame:

@@ -25,9 +25,11 @@ def _fit_for_a_path(name: str) -> str:
     return name
 
 
-Text = Annotated[str, BeforeValidator(_as_text)]
+Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
 """A name or a label. `2020` and `true` are text here, whatever YAML makes of them."""
-Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
+Texts = Annotated[
+    tuple[Text, ...], BeforeValidator(_as_list, json_schema_input_type=list[Text] | Text)
+]
 """A list of names; one name needs no brackets."""
 Name = Annotated[Text, AfterValidator(_fit_for_a_path)]
 """The name of a config, a model or a hypothesis."""

@@ -7,28 +7,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
 import polars as pl
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from fourfold.config.root import Config
 from fourfold.metrics.registry import MetricSet
-from fourfold.records.digits import digits
 from fourfold.records.gates import PastRun
 from fourfold.records.performance import Estimate
 from fourfold.records.result import Result
-from fourfold.report import sentences, tables
+from fourfold.report import tables
 from fourfold.report.curves import Curves, curves
 from fourfold.report.examples import Examples, examples
+from fourfold.report.rendering import render
 from fourfold.report.residuals import Residuals, residuals
 from fourfold.report.slices import declared_slices
 
 HERE = Path(__file__).parent
 SCRIPTS = ("vendor/chart.min.js", "charts.js", "slider.js", "errors.js", "page.js")
 MOST_BYTES = 1_400_000
-MOST_CHARACTERS = 1_500
-"""Of any one text on the page."""
 DETAILED_MODELS = 6
 TREND_RUNS = 90
 FAILING_ROWS = 20
@@ -50,7 +47,7 @@ def write_report(result: Result, config: Config, folder: Path, past: Sequence[Pa
     trend = _trend(result, past)
     script = "\n".join(_static(name) for name in SCRIPTS)
     shapes = {name: _shapes(result, name, folder, config) for name in names}
-    body = _render(
+    body = render(
         "body.html",
         result=result,
         names=names,
@@ -79,7 +76,7 @@ def write_report(result: Result, config: Config, folder: Path, past: Sequence[Pa
     )
     style = _static("report.css")
     room = MOST_BYTES - len((body + data + script + style).encode())
-    page = _render(
+    page = render(
         "page.html",
         result=result,
         body=Markup(body),
@@ -146,27 +143,3 @@ def _json(value: object) -> Markup:
 
 def _static(name: str) -> str:
     return (HERE / "static" / name).read_text(encoding="utf-8")
-
-
-def _clipped(value: object) -> object:
-    if type(value) is str and len(value) > MOST_CHARACTERS:
-        return value[:MOST_CHARACTERS] + "…"
-    return "" if value is None else value
-
-
-def _render(template: str, **context: object) -> str:
-    return _ENVIRONMENT.get_template(template).render(context)
-
-
-_ENVIRONMENT = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(HERE / "templates"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    finalize=_clipped,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_ENVIRONMENT.globals.update(say=sentences, tables=tables)
-_ENVIRONMENT.filters.update(
-    digits=digits, percent=lambda share: "" if share is None else f"{share:.0%}"
-)
