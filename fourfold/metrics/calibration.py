@@ -69,15 +69,17 @@ def ece(sample: Sample) -> Reading:
         slope *= misses
         slope -= value
         slope /= sample.total
-        excess = sum(map(_folded_excess, np.abs(gaps).tolist(), noise.tolist()))
-        return Influence(slope=slope, size=sample.size, excess=excess)
+        pairs = [
+            (abs(gap), sd) for gap, sd in zip(gaps.tolist(), noise.tolist(), strict=True) if sd
+        ]
+        most = sum(_folded_excess(max(gap - sd, 0.0), sd) for gap, sd in pairs)
+        least = sum(_folded_excess(gap, sd) for gap, sd in pairs)
+        return Influence(slope=slope, size=sample.size, excess=(most, least))
 
     return Reading(value, influence)
 
 
 def _folded_excess(gap: float, noise: float) -> float:
-    """What normal noise adds to a gap's absolute value, were the gap one standard error less."""
-    if not noise:
-        return 0.0
-    z = max(gap / noise - 1, 0.0) / math.sqrt(2)
+    """What normal noise adds, on average, to the absolute value of a true gap."""
+    z = gap / noise / math.sqrt(2)
     return noise * math.sqrt(2) * (math.exp(-z * z) / math.sqrt(math.pi) - z * math.erfc(z))

@@ -91,7 +91,9 @@ def tune(
                 notes.append("For some folds, the other folds' rows could not meet the rule.")
     result = replace(scored, predictions=replace(predictions, prediction=decided))
     note = join_notes(how, *notes, missed_floor(result.judged, rule, metrics))
-    return replace(result, threshold=choice.threshold, threshold_note=note)
+    return replace(
+        result, threshold=choice.threshold, threshold_note=note, shortfall=choice.shortfall
+    )
 
 
 def _prints(table: Table, rows: Positions) -> Array:

@@ -113,7 +113,7 @@ def _interval(
             return None, "No interval: the errors are too much alike to show how they vary."
         return _unseen(sample, metric, point, influence.size), influence.note
     low, high = _on_scale(metric, point, found.error, reach)
-    return (low - influence.excess, high), influence.note
+    return (low - influence.excess[0], high - influence.excess[1]), influence.note
 
 
 def _on_scale(metric: Metric, point: float, error: float, reach: float) -> Bounds:

@@ -25,8 +25,8 @@ class Influence:
     """The effective number of rows that the value rests on."""
     freedom: float | None = None
     """Degrees of freedom among independent rows; None for the normal distribution."""
-    excess: float = 0.0
-    """How much noise alone is expected to have added to the value."""
+    excess: tuple[float, float] = (0.0, 0.0)
+    """What noise alone has added to the value: a high guess and a low one."""
     note: str | None = None
 
     def by_row(self) -> Array:

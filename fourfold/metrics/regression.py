@@ -82,7 +82,8 @@ def median_ae(sample: Sample) -> Reading:
         """Woodruff's: the error of the share under the median, over the density there."""
         over = np.sign(misses - median)
         over -= sample.mean(over)
-        over *= (high - low) / (4 * reach)
+        # The farther side, since whole-number errors often move the median one way only.
+        over *= max(high - median, median - low) / (2 * reach)
         return centred(sample, over)
 
     return Reading(median, influence)

@@ -32,6 +32,8 @@ class Scored:
     threshold: float | None = None
     """For new rows. Cross-fitted decisions used a threshold per fold instead."""
     threshold_note: str | None = None
+    shortfall: float = 0.0
+    """How far under its rule's floor the best threshold stays on the tuning rows."""
     on_train: Predictions | None = None
 
     @cached_property

@@ -24,6 +24,8 @@ class Choice:
     threshold: float
     note: str | None = None
     """Why the rule could not be followed."""
+    shortfall: float = 0.0
+    """How far under the rule's floor it stays."""
 
 
 def floor_of(rule: ThresholdRule) -> tuple[str, float] | None:
@@ -57,10 +59,16 @@ def choose(predictions: Predictions, rule: ThresholdRule, metrics: MetricSet) ->
     if sample.positive.all() or not sample.positive.any():
         note = f"The rows that choose the threshold lack a class, so it is {DEFAULT_THRESHOLD}."
         return Choice(DEFAULT_THRESHOLD, note)
-    note = None
+    note, shortfall = None, 0.0
     if floor := floor_of(rule):
         sweep = Sweep.of(sample.ranks)
-        merit, note = _above_floor(sweep, *floor)
+        merit = _above_floor(sweep, *floor)
+        if (reached := float(merit.max())) < floor[1] - ROUNDING:
+            shortfall = floor[1] - reached
+            note = (
+                f"No threshold reaches {floor[0]} {floor[1]:g} on the rows that choose it. "
+                f"This one comes closest, with {_short_of(reached, floor[1])}."
+            )
     elif metric is None or metric.name == "cost":
         p = sample.predictions
         assert p.cost_fp is not None and p.cost_fn is not None
@@ -71,7 +79,7 @@ def choose(predictions: Predictions, rule: ThresholdRule, metrics: MetricSet) ->
         sweep = Sweep.of(sample.ranks)
         merit = sweep.values(metric.formula) if metric.formula else _tried(sample, sweep, metric)
     best = int(np.flatnonzero(_is_top(merit))[-1])
-    return Choice(_threshold_at(sweep.thresholds, best, sample.probabilities), note)
+    return Choice(_threshold_at(sweep.thresholds, best, sample.probabilities), note, shortfall)
 
 
 def _is_top(merit: Array) -> Array:
@@ -79,18 +87,13 @@ def _is_top(merit: Array) -> Array:
     return np.asarray(merit >= top - ROUNDING * abs(top))
 
 
-def _above_floor(sweep: Sweep, name: str, floor: float) -> tuple[Array, str | None]:
+def _above_floor(sweep: Sweep, name: str, floor: float) -> Array:
+    """The floored metric where the other is best within the floor, and -1 elsewhere."""
     precision = sweep.values(counting.of_positive(counting.precision))
     recall = sweep.values(counting.of_positive(counting.recall))
     held, free = (recall, precision) if name == "recall" else (precision, recall)
-    allowed, note = held >= floor - ROUNDING, None
-    if not allowed.any():
-        allowed = _is_top(held)
-        note = (
-            f"No threshold reaches {name} {floor:g} on the rows that choose it. "
-            f"This one comes closest, with {_short_of(held.max(), floor)}."
-        )
-    return np.where(_is_top(np.where(allowed, free, -1)), held, -1), note
+    allowed = held >= min(floor, held.max()) - ROUNDING
+    return np.where(_is_top(np.where(allowed, free, -1)), held, -1)
 
 
 def _short_of(reached: float, floor: float) -> str:

@@ -97,4 +97,4 @@ class Ranking:
     as_good: tuple[str, ...] = ()
     """Simpler models that cannot be told from the best."""
     note: str | None = None
-    """Why `best` is only a stand-in, when the deciding metric is null for every model."""
+    """Why `best` is not simply the model with the best value, if it is not."""

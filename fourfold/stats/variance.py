@@ -45,6 +45,18 @@ class Units:
         sums = np.bincount(self.code, terms)
         return dot(sums, sums) * self.count / (self.count - 1)
 
+    def with_leverage(self, terms: Array) -> Spread:
+        """Like `between`, for units of which a few may hold most of the rows that matter.
+
+        Such a unit pulls the value towards itself and so hides its own deviation. The correction
+        follows Bell and McCaffrey, with a unit's share of the absolute terms as its leverage.
+        """
+        sums, pulls = np.bincount(self.code, terms), np.bincount(self.code, np.abs(terms))
+        if not pulls.any():
+            return Spread(0.0, max(self.effective - 1, 1.0))
+        rest = np.maximum(1 - pulls / pulls.sum(), 1 / 2)
+        return Spread(dot(sums, sums / rest), max(effective_size(pulls) - 1, 1.0))
+
 
 def dot(a: Array, b: Array) -> float:
     """The sum of products. BLAS would split it among threads, and so vary in its last bits."""
@@ -69,8 +81,8 @@ def spread_of(terms: Array, clusters: Units | None, folds: Units | None) -> Spre
     """
     variance, freedom = dot(terms, terms), None
     if clusters is not None and clusters.count > 1:
-        variance = max(variance, clusters.between(terms))
-        freedom = max(clusters.effective - 1, 1.0)
+        clustered = clusters.with_leverage(terms)
+        variance, freedom = max(variance, clustered.variance), clustered.freedom
     if folds is not None and folds.count > 1:
         variance = max(variance, folds.between(terms) * overlap_factor(folds.count))
         freedom = folds.count - 1.0
