@@ -45,7 +45,9 @@ class Binned:
 def bin_columns(frame: pl.DataFrame, columns: tuple[Column, ...], probe: Array) -> list[Binned]:
     """The bins of all rows of `frame`, chosen by the values of the rows in `probe`."""
     found = (one for c in columns for one in _BY_TYPE[c.type](c, frame.select(c.key), probe))
-    return [one for one in found if one.conditions]
+    usable = [one for one in found if one.conditions]
+    # Of equal slices the first wins, and "hour" reads better than "hour of departure".
+    return sorted(usable, key=lambda one: one.conditions[0].part != "value")
 
 
 def _number(column: Column, frame: pl.DataFrame, probe: Array) -> Iterator[Binned]:

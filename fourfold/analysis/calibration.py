@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fourfold.metrics.predictions import Array
+from fourfold.metrics.predictions import Array, Predictions
+from fourfold.metrics.sample import are_probabilities
 
 SURE = 1e-6
 """A probability is kept this far from 0 and 1."""
@@ -22,8 +23,10 @@ def logit(probability: Array) -> Array:
     return np.asarray(np.log(kept / (1 - kept)))
 
 
-def are_probabilities(score: Array) -> bool:
-    return bool(score.min() >= 0 and score.max() <= 1)
+def gives_chances(predictions: Predictions) -> bool:
+    """Whether the scores are probabilities."""
+    known = predictions.probabilities
+    return are_probabilities(predictions.score) if known is None else known
 
 
 def by_rank(values: Array, steps: int) -> Array:

@@ -1,6 +1,7 @@
 """The most promising slice on each column and each pair of columns, from one count of cells."""
 
 import math
+from copy import copy
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -15,9 +16,10 @@ from fourfold.stats.variance import dot
 _STRIDE = 64
 """Room for the cells and for rows set aside. With two bins, a cell then fits in 16 bits."""
 _MOST_PAIRED = 24
-_LARGEST_SHARE = {"wrong": 0.9, "hard": 0.55}
-_LEAST_EFFECT = {"wrong": 0.05, "hard": 0.15}
-"""In standard deviations of one row's signal. Given enough rows, any trifle is significant."""
+_LARGEST_SHARE = 0.75
+_SECOND_CONDITION = 0.85
+"""Discounts a rule with two conditions, so that the second must earn its place."""
+_ROUNDING = 1e-7
 _MIRROR_DISCOUNT = 0.8
 """A biased slice makes the rest look biased the other way. This favours the side that is off."""
 
@@ -67,7 +69,15 @@ class Tally:
             table += [value, inflation * (implied + value**2) / 2]
         uncorrected = view.signals[0].uncorrected
         table.append(table[1] if uncorrected is None else means(uncorrected))
+        self.deviation = math.sqrt(dot(mass, value**2) / self.total) or 1.0
+        """Of the last signal, which is the loss if the view has one."""
         self.table, self.uncorrected = np.array(table), dot(mass, table[-1])
+
+    def without(self, rows: Array) -> "Tally":
+        """These rows count for no slice any more, but still among the rest."""
+        fewer = copy(self)
+        fewer.cell = np.where(rows[: len(self.cell)], np.uint16(CELLS), self.cell)
+        return fewer
 
     def sums(self, columns: list[Binned]) -> Array:
         """Each row of the table summed over each slice: an axis per column, by its conditions."""
@@ -114,9 +124,9 @@ class Scanner:
         best: dict[SliceKind, Candidate] = {}
         for index, signal in enumerate(tally.view.signals):
             value, variance, kind = sums[1 + 2 * index], sums[2 + 2 * index], signal.kind
-            allowed = sizable & (rest >= 1 - _LARGEST_SHARE[kind]) & (variance > 0)
+            allowed = sizable & (rest >= 1 - _LARGEST_SHARE) & (variance > 0)
             squared = np.divide(value**2, variance * rest, out=np.zeros_like(rows), where=allowed)
-            squared *= squared >= _LEAST_EFFECT[kind] ** 2 * rows * rest
+            squared *= squared >= signal.least_effect**2 * rows * rest
             if signal.name == "bias":
                 mirrored = np.abs(sums[-1]) * rest < np.abs(tally.uncorrected - sums[-1]) * (
                     1 - rest
@@ -124,9 +134,16 @@ class Scanner:
                 squared *= np.where(mirrored, _MIRROR_DISCOUNT, 1)
             else:
                 squared *= value > 0
+            gains = (
+                squared * _SECOND_CONDITION ** (len(columns) - 1) - 2 * len(columns) * self._single
+            )
+            if kind == "hard":
+                # By z alone the winner is a huge slice that says only where the classes meet.
+                excess = np.divide(value, rows, out=np.zeros_like(rows), where=allowed)
+                gains *= np.where(gains > 0, (excess / tally.deviation) ** 2, 1)
             # Of equal slices the first is the simplest, whatever the last bits of their sums say.
-            top = int(np.argmax(squared >= squared.max() * (1 - 1e-9)))
-            gain = round(float(squared[top]) - 2 * len(columns) * self._single, 6)
+            top = int(np.argmax(gains >= gains.max() - _ROUNDING))
+            gain = round(float(gains[top]), 5)
             if squared[top] > 0 and (kind not in best or gain > best[kind].gain):
                 picked = zip(columns, divmod(top, width), strict=False)
                 conditions = tuple(column.conditions[i] for column, i in picked)

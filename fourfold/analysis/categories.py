@@ -43,7 +43,11 @@ class Categories:
                 causes += [(name, cause) for cause in some]
             elif flags[name].categorizes and (among_errors or 0) > (among_correct or 0):
                 # Column by column, so that a harmless gap in one cannot hide a telling one.
-                causes += [(name, cause) for cause in some if _explains(cause.mask, wrong)]
+                causes += [
+                    (name, cause)
+                    for cause in some
+                    if _explains(cause.mask, wrong, cause.must_be_plain)
+                ]
         causes.append((OTHER, Cause(wrong, pl.col("outcome"))))
         meanings = {name: flag.meaning for name, flag in flags.items()}
         slices = [cause.mask for cause in found["weak_slice"]]
@@ -160,13 +164,13 @@ def _rates(mask: pl.Series, wrong: pl.Series) -> tuple[float | None, float | Non
     ) / correct if correct else None
 
 
-def _explains(mask: pl.Series, wrong: pl.Series) -> bool:
+def _explains(mask: pl.Series, wrong: pl.Series, must_be_plain: bool = False) -> bool:
     """Whether a flag is twice as common among errors, or commoner by more than chance."""
     among_errors, among_correct = _rates(mask, wrong)
     if not among_errors or not among_correct:
         return bool(among_errors)
-    if among_errors >= _PLAINLY_COMMONER * among_correct:
-        return True
+    if (plain := among_errors >= _PLAINLY_COMMONER * among_correct) or must_be_plain:
+        return plain
     errors, rate = int(wrong.sum()), int(mask.sum()) / len(mask)
     error = math.sqrt(rate * (1 - rate) * (1 / errors + 1 / (len(mask) - errors)))
     excess = among_errors - among_correct
@@ -185,7 +189,7 @@ def _outcome(subject: Subject) -> pl.Expr:
         side = pl.when(pl.col("miss") > 0).then(pl.lit("high")).otherwise(pl.lit("low"))
         size = short("miss").str.strip_prefix("-")
         tolerance = f"{float(f'{mistakes.tolerance:.{_SCORE_DIGITS}g}'):.15g}"
-        return pl.format(f"{{}} too {{}}, where {tolerance} is tolerated", size, side)
+        return pl.format(f"predicted {{}} too {{}}, where {tolerance} is tolerated", size, side)
     if predictions.score is None:
         return pl.format('predicted "{}" for "{}"', "prediction", "label")
     if predictions.score.ndim > 1:

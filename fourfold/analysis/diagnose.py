@@ -11,8 +11,8 @@ from fourfold.analysis.categories import Categories
 from fourfold.analysis.draws import draw
 from fourfold.analysis.flags import Facts, own_category
 from fourfold.analysis.gaps import find_gaps
-from fourfold.analysis.importance import MOST_EXPLAINED, permutation_importance, pushed_by
-from fourfold.analysis.mistakes import FILES
+from fourfold.analysis.importance import most_explained, permutation_importance, pushed_by
+from fourfold.analysis.mistakes import FILES, capped_labels
 from fourfold.analysis.review import Suspects, find_suspects, review_rows
 from fourfold.analysis.subject import Subject
 from fourfold.analysis.tables import worst_first, write_table
@@ -118,9 +118,9 @@ def _write_errors(categories: Categories, trained: "Trained | None", folder: Pat
         places = worst_first(mask, subject.mistakes.badness)
         _write_errors_of(categories, trained, places, folder, FILES[key])
         counts[key] = len(places)
-    notes = []
-    if trained is not None and max(counts.values()) > MOST_EXPLAINED:
-        notes.append(f"pushed_by is given for the worst {MOST_EXPLAINED} rows of each table.")
+    notes = list(capped_labels(subject.predictions, subject.mistakes))
+    if trained is not None and max(counts.values()) > (most := most_explained(subject)):
+        notes.append(f"pushed_by is given for the worst {most} rows of each table.")
     if subject.predictions.weight is not None:
         notes.append("The tables and their counts are rows, whatever their weights.")
     details = categories.summary()

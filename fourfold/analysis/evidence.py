@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from fourfold.analysis.calibration import SURE, Scale, are_probabilities, by_rank, logit
+from fourfold.analysis.calibration import SURE, Scale, by_rank, gives_chances, logit
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.records.diagnosis import SliceKind
 from fourfold.stats.variance import dot
@@ -16,6 +16,8 @@ CELLS = 62
 _CLASSES_ONE_BY_ONE = 6
 """With no more classes than this, each class is also searched for bias."""
 _RESIDUAL_CELLS, _LOSS_CELLS = 10, 6
+_LEAST_EFFECT, _LEAST_EFFECT_ON_EVENTS = 0.15, 0.05
+"""The second is lower because even a doubling of a rare event is a small part of its deviation."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Signal:
     """Each row's variance if the model is right. None if all rows are taken to share one."""
     uncorrected: Array | None = None
     """Of a bias: before allowing for what is off everywhere."""
+
+    @property
+    def least_effect(self) -> float:
+        """In standard deviations of one row. Given enough rows, any trifle is significant."""
+        return _LEAST_EFFECT if self.variance is None else _LEAST_EFFECT_ON_EVENTS
 
     @property
     def kind(self) -> SliceKind:
@@ -55,11 +62,13 @@ def evidence(predictions: Predictions) -> Evidence:
         residual = label - predictions.prediction.astype(np.float64)
         views = [partial(_residuals, Scale.ranked(predictions.prediction), residual)]
     elif score is not None and score.ndim == 1:
-        views = [_event(label == 1, score, 1, with_loss=True)]
-    elif score is not None and are_probabilities(score):
+        views = [_event(label == 1, score, gives_chances(predictions), 1, with_loss=True)]
+    elif score is not None and gives_chances(predictions):
         views = [_all_classes(label, score)]
         if score.shape[1] <= _CLASSES_ONE_BY_ONE:
-            views += [_event(label == k, p, k, with_loss=False) for k, p in enumerate(score.T)]
+            views += [
+                _event(label == k, p, True, k, with_loss=False) for k, p in enumerate(score.T)
+            ]
     else:
         # With no chances to hold it to, even a perfect model errs more in some places.
         missed = label != predictions.prediction
@@ -68,9 +77,8 @@ def evidence(predictions: Predictions) -> Evidence:
 
 
 def _event(
-    happened: Array, score: Array, of_class: int, with_loss: bool
+    happened: Array, score: Array, stated: bool, of_class: int, with_loss: bool
 ) -> Callable[[Array], View]:
-    stated = are_probabilities(score)
     scale = Scale.even(logit(score)) if stated else Scale.ranked(score)
     outcome = 2 * scale.step + happened
     uncorrected = happened - score if stated else None
@@ -119,7 +127,7 @@ def _cells(residual: Array, loss: Array) -> Array:
 
 
 def standing_out(
-    signal: Signal, half: slice, inside: Array, weight: Array, cluster: Array | None
+    signal: Signal, inside: Array, weight: Array, half: slice, cluster: Array | None
 ) -> float:
     """By how many standard errors the signal's mean in a slice exceeds that of the other rows.
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fourfold.analysis.calibration import are_probabilities
+from fourfold.analysis.calibration import gives_chances
 from fourfold.analysis.conditions import rule, sql
 from fourfold.analysis.means import Means
 from fourfold.analysis.mistakes import is_wrong
@@ -61,7 +61,9 @@ def _describe(found: Found, inside: Array, predictions: Predictions, wrong: Arra
     )
     weak = _with_expectation(weak, found, within, predictions)
     if found.signal == "surprise":
-        return replace(weak, finding=f"The model is surer here than it should be. {finding}")
+        return replace(
+            weak, finding=f"Equally sure scores turn out worse here than elsewhere. {finding}"
+        )
     return weak
 
 
@@ -72,26 +74,28 @@ def _with_expectation(
     happened: Array
     if not within.classes:
         happened, expected = within.label, _mean(within.prediction, within)
-    elif found.of_class is None or within.score is None or everywhere.score is None:
+    elif found.of_class is None or within.score is None:
         return weak
     else:
         happened = within.label == found.of_class
         score = within.score if within.score.ndim == 1 else within.score[:, found.of_class]
-        expected = _mean(score, within) if are_probabilities(everywhere.score) else None
+        expected = _mean(score, within) if gives_chances(everywhere) else None
     alone = np.zeros(len(within), dtype=np.intp)
     observed = Means.of(happened, alone, 1, within.weight, within.cluster).estimate(0)
     weak = replace(weak, observed=observed, expected=expected)
     if found.signal != "bias":
         return weak
-    lean = "low" if found.sign > 0 else "high"
+    lean = "too low here" if found.sign > 0 else "too high here"
+    if expected is None or found.sign * ((observed.value or 0) - expected) <= 0:
+        # The model is off the other way everywhere, or has no scale of its own.
+        lean = f"{'lower' if found.sign > 0 else 'higher'} here than elsewhere for like outcomes"
     if found.of_class is None:
         facts = f"they average {digits(expected)}, and the labels {digits(observed.value)}"
-        return replace(weak, finding=f"Predictions are too {lean} here: {facts}. {weak.finding}")
-    name = within.classes[found.of_class]
-    facts = f'{_percent(observed.value)} of rows are "{name}"'
+        return replace(weak, finding=f"Predictions are {lean}: {facts}.")
+    facts = f'{_percent(observed.value)} of rows are "{within.classes[found.of_class]}"'
     if expected is not None:
         facts += f", and the model expects {_percent(expected)}"
-    return replace(weak, finding=f"Scores are too {lean} here: {facts}. {weak.finding}")
+    return replace(weak, finding=f"Scores are {lean}: {facts}.")
 
 
 def _direction(found: Found, errors: Predictions) -> str:

@@ -29,6 +29,8 @@ class Cause:
     """Over the table's own columns, `outcome`, `content`, and the `written_key` of `quotes`."""
     columns: tuple[str, ...] = ()
     quotes: Column | None = None
+    must_be_plain: bool = False
+    """Explains errors only if it is twice as common among them, and not merely commoner."""
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ def _weak_slice(facts: Facts) -> Iterator[Cause]:
     for one, mask in zip(facts.weak_slices, masks, strict=True):
         verdict = "the model is off" if one.kind == "wrong" else "rows are hard"
         reason = f"{verdict} where {one.rule}; " + pl.col("outcome")
-        yield Cause(facts.subject.own(mask), reason, one.columns)
+        yield Cause(facts.subject.own(mask), reason, one.columns, must_be_plain=one.kind == "hard")
 
 
 def _borderline(facts: Facts) -> Iterator[Cause]:

@@ -9,17 +9,19 @@ import polars as pl
 from fourfold.analysis.draws import sample
 from fourfold.analysis.subject import Subject
 from fourfold.data.table import Positions
+from fourfold.metrics.decide import classes_by
 from fourfold.metrics.estimate import value
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.scored import Answers
+from fourfold.metrics.thresholds import DEFAULT_THRESHOLD
 from fourfold.records.digits import digits
 
 if TYPE_CHECKING:
     from fourfold.models.training import Trained
 
-MOST_EXPLAINED = 200
-"""Rows of each table that get `pushed_by`."""
+_MOST_EXPLAINED, _LEAST_EXPLAINED = 200, 20
+_MOST_ROWS_BY_CLASSES = 1_000
 _MOST_ROWS, _LEAST_ROWS = 5_000, 1_000
 _MOST_SCORINGS = 100_000
 
@@ -53,19 +55,23 @@ def permutation_importance(
 
 def _decided(like: Predictions, answers: Answers, threshold: float | None) -> Predictions:
     score, prediction = answers.score, answers.prediction
-    if score is not None and score.ndim > 1:
-        prediction = score.argmax(axis=1)
-    elif score is not None and threshold is not None:
-        prediction = score >= threshold
+    if score is not None:
+        prediction = classes_by(score, DEFAULT_THRESHOLD if threshold is None else threshold)
     decided = np.asarray(prediction, dtype=like.prediction.dtype)
     return replace(like, score=score, prediction=decided)
 
 
+def most_explained(subject: Subject) -> int:
+    """How many rows of each table get `pushed_by`. A row's cost grows with the classes."""
+    affordable = _MOST_ROWS_BY_CLASSES // max(len(subject.table.classes), 1)
+    return max(_LEAST_EXPLAINED, min(_MOST_EXPLAINED, affordable))
+
+
 def pushed_by(subject: Subject, trained: "Trained", places: Positions) -> pl.Series:
-    """Such as `hour +0.81; carrier -0.2`, for the first MOST_EXPLAINED of these places."""
+    """Such as `hour +0.81; carrier -0.2`, for the first few of these places."""
     from fourfold.models.contributions import top_contributions
 
-    rows = subject.rows[places[:MOST_EXPLAINED]]
+    rows = subject.rows[places[: most_explained(subject)]]
     found = top_contributions(trained, subject.table, subject.split, rows) if len(rows) else []
     texts = [
         "; ".join(f"{name} {digits(push, signed=True)}" for name, push in row) for row in found

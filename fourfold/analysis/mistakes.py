@@ -1,12 +1,13 @@
 """Which rows a model gets wrong, and how badly. What differs between tasks is settled here."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from fourfold.analysis.calibration import SURE, are_probabilities, logit
+from fourfold.analysis.calibration import SURE, gives_chances, logit
 from fourfold.metrics.predictions import Array, Predictions
 
 FILES = {
@@ -20,6 +21,7 @@ _WORST_SHARE = 0.1
 _NEAR_ODDS, _FAR_ODDS, _SURE_CHANCE = 1.5, 4.0, 0.8
 _NEAR_DEVIATIONS, _FAR_DEVIATIONS = 0.25, 1.0
 _NEAR_TOLERANCES, _FAR_TOLERANCES = 0.2, 2.0
+_PILE_ROWS, _PILE_SHARE, _PILE_HEIGHT = 10, 0.05, 2
 _SLACK = 1e-6
 """Keeps a score of exactly 0.8 or 0.6 on the side that the rules name, as a float32 too."""
 
@@ -74,7 +76,7 @@ def _binary(predictions: Predictions, threshold: float | None) -> Mistakes:
         )
     # Supplied decisions come with no threshold: theirs is the one that flags as many rows.
     line = float(np.quantile(score, 1 - flagged.mean())) if threshold is None else threshold
-    if are_probabilities(score):
+    if gives_chances(predictions):
         steps = np.log([1 / _FAR_ODDS, 1 / _NEAR_ODDS, _NEAR_ODDS, _FAR_ODDS])
         floor, low, high, ceiling = 1 / (1 + np.exp(-logit(np.array(line)) - steps))
         floor, ceiling, slack = min(floor, 1 - _SURE_CHANCE), max(ceiling, _SURE_CHANCE), _SLACK
@@ -94,7 +96,7 @@ def _mixups(predictions: Predictions) -> Mistakes:
     own = score[np.arange(len(wrong)), predictions.label]
     others = np.arange(score.shape[1]) != predictions.label[:, None]
     rival = score.max(axis=1, where=others, initial=-np.inf)
-    if are_probabilities(score):
+    if gives_chances(predictions):
         badness = rival - own
         borderline = np.abs(np.log((rival + SURE) / (own + SURE))) <= math.log(_NEAR_ODDS)
         confident = rival >= _SURE_CHANCE - _SLACK
@@ -115,6 +117,25 @@ def _misses(predictions: Predictions, tolerance: float | None) -> Mistakes:
     borderline = np.abs(size - tolerance) <= _NEAR_TOLERANCES * tolerance
     confident = size >= _FAR_TOLERANCES * tolerance
     return Mistakes(tables, size, borderline, confident, size, tolerance=tolerance)
+
+
+def capped_labels(predictions: Predictions, mistakes: Mistakes) -> Iterator[str]:
+    """Notes on a numeric target that piles up at an end. No slice can tell: none uses the label."""
+    label, wrong = predictions.label, mistakes.wrong
+    if predictions.classes or not wrong.any():
+        return
+    for end, value in (("largest", label.max()), ("smallest", label.min())):
+        there = label == value
+        rows, errors = there.mean(), there[wrong].mean()
+        if there.sum() < _PILE_ROWS or errors < max(_PILE_SHARE, 2 * rows):
+            continue
+        if there.sum() >= _PILE_HEIGHT * np.unique(label[~there], return_counts=True)[1].max(
+            initial=0
+        ):
+            yield (
+                f"The label has its {end} value, {value:,.15g}, in {rows:.1%} of the rows and in "
+                f"{errors:.0%} of the errors: it may have been capped there."
+            )
 
 
 def outputs(predictions: Predictions) -> pl.DataFrame:

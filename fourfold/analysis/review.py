@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from fourfold.analysis.calibration import SURE, are_probabilities
+from fourfold.analysis.calibration import SURE, gives_chances
 from fourfold.config.models import ModelSpec
 from fourfold.metrics.predictions import Array, Predictions
 
 _SAME_FAMILY = {"decision_tree": "random_forest"}
 _LEAST_CHANCE = 0.5
+_SHARE_OF_USUAL = 0.25
 _OUTLYING_MISSES = 8.0
 """In regression, how many median misses away a label is in doubt: over five deviations."""
 _POOLING_STEPS = 50
@@ -31,11 +32,7 @@ class Suspects:
 
 
 def find_suspects(models: dict[str, Predictions], specs: dict[str, ModelSpec]) -> Suspects:
-    able = {
-        name: one
-        for name, one in models.items()
-        if not one.classes or (one.score is not None and are_probabilities(one.score))
-    }
+    able = {name: one for name, one in models.items() if not one.classes or gives_chances(one)}
     families = [_family(specs[name]) for name in able]
     if len(set(families)) < 2:
         return Suspects()
@@ -68,11 +65,17 @@ def _doubted_classes(judges: list[Predictions], family: Array) -> tuple[Array, A
     label = judges[0].label
     own, rivals = zip(*map(_verdict, judges), strict=True)
     chance = np.maximum(np.stack(own), SURE)
-    doubt = 1 - np.einsum("m,mr->r", _pooling(chance), chance)
+    pooled = np.einsum("m,mr->r", _pooling(chance), chance)
     places, suggested = _agreed(np.stack(rivals), family)
-    # Two weak models do not outvote a strong one that sides with the label.
-    likely = (doubt[places] > _LEAST_CHANCE) & (suggested != label[places])
-    return places[likely], suggested[likely], doubt[places[likely]]
+    # Models that are never sure of a class are in no position to dispute it.
+    odd = pooled[places] <= _SHARE_OF_USUAL * _usual(pooled, label)[label[places]]
+    return places[odd], suggested[odd], 1 - pooled[places[odd]]
+
+
+def _usual(chance: Array, label: Array, classes: int = 0) -> Array:
+    """For each class, the mean chance that its rows get."""
+    sizes = np.bincount(label, minlength=classes)
+    return np.asarray(np.bincount(label, chance, classes) / np.maximum(sizes, 1))
 
 
 def _verdict(judge: Predictions) -> tuple[Array, Array]:
@@ -85,8 +88,7 @@ def _verdict(judge: Predictions) -> tuple[Array, Array]:
     chances = np.stack([1 - score, score], axis=1) if score.ndim == 1 else score
     rows, top, classes = np.arange(len(label)), chances.argmax(axis=1), chances.shape[1]
     own = chances[rows, label].astype(np.float64)
-    sizes = np.maximum(np.bincount(label, minlength=classes), 1)
-    typical = np.maximum(np.bincount(label, own, classes) / sizes, _LEAST_CHANCE)
+    typical = np.maximum(_usual(own, label, classes), _LEAST_CHANCE)
     return own, np.where((top != label) & (chances[rows, top] >= typical[top] - SURE), top, -1)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold.analysis.bins import LEAST_ROWS, Binned
 from fourfold.analysis.candidates import Candidate, Scanner, Tally
-from fourfold.analysis.evidence import View, evidence, standing_out
+from fourfold.analysis.evidence import evidence, standing_out
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.records.diagnosis import Condition, SliceKind
 from fourfold.stats.intervals import two_sided_p
@@ -59,12 +59,22 @@ class _Search:
         self.first, self.second = slice(searched), slice(searched, None)
         self.columns, self.pick, self.evidence = columns, pick, evidence(predictions)
         self._play(np.ones(len(predictions), dtype=bool))
+        self.first_views = self.views
 
-    def _play(self, rows: Array, views: list[View] | None = None) -> None:
-        """Go on with these rows. Without `views`, what is off everywhere is measured anew."""
+    def _play(self, rows: Array) -> None:
+        """Go on with these rows alone, and measure anew what is off everywhere."""
         self.rows, self.in_play = rows, self.weight * rows
-        self.views = views or self.evidence(self.in_play)
+        self.views = self.evidence(self.in_play)
         tallies = [Tally(view, self.in_play[self.first], self.weighted) for view in self.views]
+        self.scanner = Scanner(self.columns, tallies)
+
+    def _set_aside(self, found: Found) -> None:
+        if found.kind == "wrong":
+            self._play(self.rows & ~found.inside)
+            return
+        # A later hard slice must beat all rows, and not only the easy ones that are left.
+        self.rows = self.rows & ~found.inside
+        tallies = [tally.without(found.inside) for tally in self.scanner.tallies]
         self.scanner = Scanner(self.columns, tallies)
 
     def run(self) -> list[Found]:
@@ -102,9 +112,7 @@ class _Search:
                 if (found := self._test(kind, candidate)) is None:
                     continue
                 tested.append(found)
-                if len(tested) == _MOST_SLICES[kind] and kind == "hard":
-                    break
-                self._play(self.rows & ~found.inside, self.views if kind == "hard" else None)
+                self._set_aside(found)
                 if len(tested) == _MOST_SLICES[kind]:
                     break
             if fresh := self.scanner.at(candidate.place).get(kind):
@@ -112,14 +120,20 @@ class _Search:
         return tested
 
     def _test(self, kind: SliceKind, candidate: Candidate) -> Found | None:
-        view = self.views[candidate.place.view]
-        signal, inside = view.signals[candidate.signal], self.pick(candidate.conditions)
+        view, inside = self.views[candidate.place.view], self.pick(candidate.conditions)
+        signal, new = view.signals[candidate.signal], inside & self.rows
+        if 2 * np.count_nonzero(new[self.first]) < np.count_nonzero(inside[self.first]):
+            return None
+        # It must add to the slices before it, and also hold as stated: whole, against all rows.
+        claims = [(signal, new, self.in_play)]
+        if not self.rows.all():
+            at_first = self.first_views[candidate.place.view].signals[candidate.signal]
+            claims.append((at_first, inside, self.weight))
 
         def z(half: slice) -> float:
-            within = np.count_nonzero(inside[half] & self.rows[half])
-            if min(within, np.count_nonzero(self.rows[half]) - within) < LEAST_ROWS // 2:
+            if np.count_nonzero(new[half]) < LEAST_ROWS // 2:
                 return 0.0
-            return candidate.sign * standing_out(signal, half, inside, self.in_play, self.cluster)
+            return min(candidate.sign * standing_out(*one, half, self.cluster) for one in claims)
 
         if z(self.first) < _LEAST_Z:
             return None
