@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fourfold.config.models import ModelSpec
+from fourfold.config.root import Config
 from fourfold.experiments.changes import retrains
 from fourfold.experiments.factors import Plan
 from fourfold.flows.stages import Stages
@@ -16,7 +17,7 @@ from fourfold.stats.refits import other_seeds
 from fourfold.store.cache import Cache, Handle
 from fourfold.store.workspace import Workspace
 from fourfold.tasks import experiments, models
-from fourfold.tasks.bundles import Evaluated
+from fourfold.tasks.bundles import Evaluated, Rows
 from fourfold.tasks.experiments import Examined, Side
 
 Outcome = tuple[Experiments, Sequence[Handle[Any]]]
@@ -32,7 +33,8 @@ class Fit:
 
 def experiment(stages: Stages, work: Workspace, run: Evaluated) -> Outcome:
     refuted = stages.run("read-ledger", experiments.refuted, work.out, run.rows)
-    return write_up(stages, work.cache, run, put_to_test(stages, work.cache, run, {}), refuted)
+    outcome, best = put_to_test(stages, work.cache, run, {}), examined(run, run.ranking.best)
+    return write_up(stages, work.cache, run.config, run.rows, best, outcome, refuted)
 
 
 def put_to_test(
@@ -64,15 +66,20 @@ def put_to_test(
 
 
 def write_up(
-    stages: Stages, cache: Cache, run: Evaluated, outcome: Outcome, tried: Collection[str]
+    stages: Stages,
+    cache: Cache,
+    config: Config,
+    rows: Rows,
+    model: Examined,
+    outcome: Outcome,
+    tried: Collection[str],
 ) -> Outcome:
-    """Propose what to try next on the best model, and write experiments.md."""
+    """Propose what to try next on this model, and write experiments.md."""
     found, files = outcome
     tried = {*tried, *(one.fingerprint for one in found.hypotheses.values())}
-    best = examined(run, run.ranking.best)
-    proposals = stages.run("propose", experiments.propose, cache, run.config, best, run.rows, tried)
+    proposals = stages.run("propose", experiments.propose, cache, config, model, rows, tried)
     found = replace(found, proposals=proposals.get())
-    written = stages.run("write-up", experiments.write_up, cache, run.config, found, run.rows)
+    written = stages.run("write-up", experiments.write_up, cache, config, found, rows)
     return written.get(), (*files, written)
 
 

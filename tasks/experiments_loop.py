@@ -41,6 +41,6 @@ def adopt(
     search: Search,
     finalists: dict[str, Plan],
     judged: dict[str, Experiment],
-) -> Handle[Loop]:
+) -> Handle[tuple[Loop, Config]]:
     inputs = (search, finalists, judged, config)
     return cache.get("adopt", inputs, lambda folder: searching.conclude(*inputs, folder))

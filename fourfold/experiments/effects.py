@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from statistics import mean
 from typing import Literal
 
+from fourfold.experiments.changes import retrains
 from fourfold.experiments.factors import Plan
 from fourfold.metrics.estimate import counts, value
 from fourfold.metrics.metric import Metric
@@ -51,7 +53,7 @@ class Trial:
     worsened: tuple[Effect, ...] = ()
     baseline_counts: Counts | None = None
     counts: Counts | None = None
-    changed_rows: ChangedRows = ChangedRows()
+    changed_rows: ChangedRows = field(default_factory=ChangedRows)
 
 
 def measure(plan: Plan, before: Fits, after: Fits, metrics: MetricSet, deciding: str) -> Trial:
@@ -62,6 +64,8 @@ def measure(plan: Plan, before: Fits, after: Fits, metrics: MetricSet, deciding:
         for name in dict.fromkeys((deciding, *_IN_EXCHANGE))
         if name in metrics and name != plan.metric and name not in plan.guard
     ]
+    if not retrains(plan.base, plan.spec):
+        others = [other for other in others if other.needs == "prediction"]
     trial = Trial(
         plan=plan,
         effect=found,
@@ -73,7 +77,7 @@ def measure(plan: Plan, before: Fits, after: Fits, metrics: MetricSet, deciding:
             for name, allowed in plan.guard.items()
         ),
         worsened=tuple(
-            effect(before, after, other) for other in others if _worsens(before[0], after[0], other)
+            effect(before, after, other) for other in others if _worsens(before, after, other)
         ),
     )
     if metrics.task != "binary":
@@ -85,10 +89,11 @@ def measure(plan: Plan, before: Fits, after: Fits, metrics: MetricSet, deciding:
 
 
 def effect(before: Fits, after: Fits, metric: Metric) -> Effect:
-    """Centred on the declared fits, which are the models that the user has and would get."""
+    """Each side stands at the mean of its fits, so that no lucky seed decides."""
     found = paired(before[0], after[0], metric)
-    fits = [_values(side, metric) for side in (before, after)]
-    found = _widened(found, fits)
+    fits = [_values(side, metric) if len(side) > 1 else () for side in (before, after)]
+    if found.a is not None and found.b is not None and any(len(set(side)) > 1 for side in fits):
+        found = _over_seeds(found, fits[0] or (found.a,), fits[1] or (found.b,), metric)
     return Effect(
         metric=metric.name,
         higher_is_better=metric.higher_is_better,
@@ -119,35 +124,37 @@ def default_margin(baseline: float | None, metric: Metric) -> float | None:
 
 
 def _values(fits: Fits, metric: Metric) -> tuple[float, ...]:
-    values = (value(one, metric) for one in fits) if len(fits) > 1 else ()
-    return tuple(one for one in values if one is not None)
+    return tuple(found for one in fits if (found := value(one, metric)) is not None)
 
 
-def _widened(found: Comparison, fits: list[tuple[float, ...]]) -> Comparison:
-    gap, low, high = found.difference.value, found.difference.low, found.difference.high
-    if gap is None or low is None or high is None or found.standard_error is None:
-        return found
+def _over_seeds(
+    found: Comparison, before: Sequence[float], after: Sequence[float], metric: Metric
+) -> Comparison:
+    a, b, note = mean(before), mean(after), found.difference.note
+    gap = b - a
+    if found.standard_error is None:
+        return replace(found, a=a, b=b, difference=Estimate(gap, note=note))
     of_rows = Spread(found.standard_error**2, found.degrees_of_freedom)
-    spread = with_refits(of_rows, *fits)
-    if spread == of_rows:
-        return found
+    spread = with_refits(of_rows, before, after)
     # Pooling can raise the degrees of freedom, but more doubt must never mean more certainty.
-    half = critical(spread.freedom) * spread.error
+    parts = [part for part in (of_rows, spread) if part.variance]
+    half = max(critical(part.freedom) * part.error for part in parts)
+    span = metric.highest - metric.lowest
     return replace(
         found,
-        difference=replace(found.difference, low=min(low, gap - half), high=max(high, gap + half)),
+        a=a,
+        b=b,
+        difference=Estimate(gap, max(gap - half, -span), min(gap + half, span), note),
         standard_error=spread.error,
-        p_value=max(found.p_value or 0.0, two_sided_p(gap / spread.error, spread.freedom)),
+        p_value=max(two_sided_p(gap / part.error, part.freedom) for part in parts),
     )
 
 
-def _worsens(before: Predictions, after: Predictions, metric: Metric) -> bool:
-    if metric.needs != "prediction" and before.score is after.score:
+def _worsens(before: Fits, after: Fits, metric: Metric) -> bool:
+    old, new = _values(before, metric), _values(after, metric)
+    if not (old and new) or math.isclose(mean(old), mean(new), rel_tol=ROUNDING):
         return False
-    old, new = value(before, metric), value(after, metric)
-    if old is None or new is None or math.isclose(old, new, rel_tol=ROUNDING):
-        return False
-    return (new < old) == metric.higher_is_better
+    return (mean(new) < mean(old)) == metric.higher_is_better
 
 
 def _guard(found: Effect, allowed: float) -> Guard:

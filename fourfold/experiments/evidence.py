@@ -84,11 +84,14 @@ def _best_threshold(
     match metric.formula, metrics.cost:
         case None, Cost(fp=float(per_fp), fn=float(per_fn)):
             values = (per_fp * fp + per_fn * sweep.fn)[:-1] / (tp[0] + fp[0])
-            best, rule = int(values.argmin()), ThresholdRule(cost=metrics.cost)
+            best, rule = int(values.argmin()), ThresholdRule.model_validate({"cost": metrics.cost})
         case None, _:
             return None
         case formula, _:
             values = sweep.values(formula)[:-1]
-            best, rule = int(values.argmax()), ThresholdRule(maximize=metric.name)
+            best, rule = (
+                int(values.argmax()),
+                ThresholdRule.model_validate({"maximize": metric.name}),
+            )
     threshold, value = float(sweep.thresholds[best]), float(values[best])
     return BestThreshold(rule=rule, metric=metric, threshold=threshold, value=value)

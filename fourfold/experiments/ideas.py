@@ -151,6 +151,8 @@ def _weak_slices(seen: Evidence) -> Iterator[Idea]:
         for weak in seen.weak_slices
         if weak.kind == "wrong"
         and known.issuperset(weak.columns)
+        # A stretch of dates never comes again.
+        and all(condition.part != "date" for condition in weak.conditions)
         and weak.sql not in seen.spec.derive.values()
     ]
     for weak in usable[:_MOST_OF_A_SOURCE]:
@@ -213,8 +215,8 @@ def _suspicious_column(seen: Evidence) -> Iterator[Idea]:
         yield _drop(
             column,
             f"{column} crowds out the other columns, and the model does better without it.",
-            f"{column} alone has {share:.0%} of the importance. If it is not known when predicting, "
-            "the result shows what the model is really worth.",
+            f"{column} alone has {share:.0%} of the importance. If it is not known when "
+            "predicting, the result shows what the model is really worth.",
             seen.metric.name,
         )
 

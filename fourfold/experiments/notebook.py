@@ -1,7 +1,7 @@
 """experiments.md: every hypothesis, whether it held or not, and what to try next."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from fourfold.experiments.effects import gain
@@ -20,14 +20,14 @@ from fourfold.records.experiments import (
 from fourfold.records.performance import Counts
 
 FILE = "experiments.md"
-_MARKUP = re.compile(r"[\\`*\[\]<>|#~&$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_MARKUP = re.compile(r"[\\`*\[\]|#~&$@]|<(?![ =])|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 """An underscore inside a word means nothing to Markdown, and roc_auc reads better bare."""
 _SMALLEST_P = 0.001
 _MOST_LISTED = 5
 
 
 def as_text(text: str) -> str:
-    """One line that Markdown shows as it is written."""
+    """Text that Markdown shows as it is written, anywhere but at the start of a line."""
     line = "".join(c if c.isprintable() else " " for c in text)
     return _MARKUP.sub(r"\\\g<0>", line)
 
@@ -43,10 +43,10 @@ def notebook(name: str, metric: str, found: Experiments) -> str:
         blocks += _loop(found.loop, found.screened, metric)
     for key, one in found.hypotheses.items():
         blocks += [f"## {as_text(key)}: {one.verdict}", "\n".join(_experiment(one))]
-    return "\n\n".join([*blocks, *_proposals(found.proposals)]) + "\n"
+    return "\n\n".join([*blocks, *_proposals(found.proposals, found.loop)]) + "\n"
 
 
-def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+def _table(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
     lines = [header, ("---",) * len(header), *rows]
     return "\n".join(f"| {' | '.join(map(as_text, line))} |" for line in lines)
 
@@ -56,20 +56,14 @@ def _item(label: str, text: str) -> str:
 
 
 def _experiment(one: Experiment) -> Iterator[str]:
-    before = f"{one.model}, with {one.metric} {digits(one.baseline, one.metric)}"
-    yield _item("Baseline", f"{before} on {one.rows:,} rows{_cells(one.baseline_counts)}.")
-    yield _item("Hypothesis", one.statement or f"The change improves {one.metric}.")
+    before = _side(one.metric, one.baseline, one.baseline_fits, one.baseline_counts)
+    after = _side(one.metric, one.experiment, one.experiment_fits, one.counts)
     together = " The verdict is on these steps together." * (len(one.changes) > 1)
+    yield _item("Baseline", f"{one.model} on {one.rows:,} rows. {before}")
+    yield _item("Hypothesis", one.statement or f"The change improves {one.metric}.")
     yield _item("Changed factor", f"{one.description}.{together}")
-    yield _item("Result", f"{_difference(one)}{_p_values(one)}{_cells(one.counts)}.")
-    if one.baseline_fits or one.experiment_fits:
-        sides = {"before": one.baseline_fits, "after": one.experiment_fits}
-        ranges = [
-            f"{min(fits):.4g} to {max(fits):.4g} in {len(fits)} fits {side} the change"
-            for side, fits in sides.items()
-            if fits
-        ]
-        yield _item("Other seeds", f"{', and '.join(ranges)}. The interval includes this spread.")
+    yield _item("With the change", after)
+    yield _item("Result", f"{_difference(one)}{_p_values(one)}.")
     for guard in one.guards:
         allowed = digits(guard.allowed, guard.metric)
         yield _item("Guard", f"{_difference(guard)}; it may worsen by {allowed}: {guard.outcome}.")
@@ -79,9 +73,15 @@ def _experiment(one: Experiment) -> Iterator[str]:
     yield from _error_analysis(one.changed_rows)
 
 
-def _cells(counts: Counts | None) -> str:
-    cells = (f"{digits(n)} {cell.upper()}" for cell, n in vars(counts).items()) if counts else ()
-    return f" ({', '.join(cells)})" if counts else ""
+def _side(metric: str, value: float | None, fits: tuple[float, ...], counts: Counts | None) -> str:
+    cells = [f"{digits(n)} {cell.upper()}" for cell, n in vars(counts).items()] if counts else []
+    if not fits:
+        return ", ".join([f"{metric} {digits(value, metric)}", *cells]) + "."
+    least, most, declared = (digits(one, metric) for one in (min(fits), max(fits), fits[0]))
+    return (
+        f"{metric} {digits(value, metric)}, the mean over {len(fits)} seeds ({least} to {most}). "
+        f"The declared seed gives {', '.join([declared, *cells])}."
+    )
 
 
 def _difference(found: Effect) -> str:
@@ -122,10 +122,8 @@ def _kinds(part: RowSet) -> str:
 def _loop(loop: Loop, screened: tuple[Screened, ...], metric: str) -> list[str]:
     rows_used = "the rows that also judge" if loop.exploratory else "the validation rows"
     why = "its budget was spent" if loop.stopped == "budget" else "no idea was left to try"
-    text = as_text(
-        f"{loop.summary} It started from {metric} {digits(loop.validation, metric)} on {rows_used}, "
-        f"and stopped because {why}."
-    )
+    start = f"{metric} {digits(loop.validation, metric)} on {rows_used}"
+    text = as_text(f"{loop.summary} It started from {start}, and stopped because {why}.")
     text += f" The improved config is [{loop.config}]({loop.config})." if loop.config else ""
     rows = [
         (
@@ -142,7 +140,7 @@ def _loop(loop: Loop, screened: tuple[Screened, ...], metric: str) -> list[str]:
     return ["## The loop", text, *([_table(header, rows)] if rows else [])]
 
 
-def _proposals(proposals: tuple[Proposal, ...]) -> list[str]:
+def _proposals(proposals: tuple[Proposal, ...], loop: Loop | None) -> list[str]:
     if not proposals:
         return ["## Next hypotheses", "The evidence suggests nothing that has not been tried."]
     entries = "".join(one.yaml for one in proposals)
@@ -150,6 +148,6 @@ def _proposals(proposals: tuple[Proposal, ...]) -> list[str]:
     return [
         "## Next hypotheses",
         "\n".join(_item(as_text(one.name), one.evidence) for one in proposals),
-        "Add them to the config:",
+        f"Add them to {(loop and loop.config) or 'the config'}:",
         f"{fence}yaml\nhypotheses:\n{entries}{fence}",
     ]

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import count, islice
+from itertools import count
 
 from fourfold.config.models import ModelSpec
 from fourfold.config.root import Config
@@ -21,15 +21,18 @@ MOST_PROPOSALS = 3
 def propose(
     model: str, evidence: Evidence, config: Config, table: Table, tried: Collection[str]
 ) -> tuple[Proposal, ...]:
-    """`tried` holds the fingerprints of changes that are not to come up again."""
+    """One for each finding. `tried` holds the fingerprints of changes that are not to come up again."""
     proposals: dict[str, Proposal] = {}
-    fresh = untried(ideas(evidence), evidence.spec, config, table, tried)
-    for idea, _ in islice(fresh, MOST_PROPOSALS):
+    for idea, _ in untried(ideas(evidence), evidence.spec, config, table, tried):
+        if any(idea.evidence == other.evidence for other in proposals.values()):
+            continue
         name = free_name(idea.name, [*config.hypotheses, *proposals])
         entry = {"statement": idea.statement, "model": model, "change": idea.change}
         entry |= {} if idea.metric == config.metric else {"metric": idea.metric}
         text = textwrap.indent(to_yaml({name: entry}), "  ")
         proposals[name] = Proposal(**vars(replace(idea, name=name)), model=model, yaml=text)
+        if len(proposals) == MOST_PROPOSALS:
+            break
     return tuple(proposals.values())
 
 

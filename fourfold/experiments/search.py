@@ -79,7 +79,7 @@ class Search:
 def next_round(
     search: Search, evidence: Evidence, config: Config, table: Table, refuted: Collection[str]
 ) -> dict[str, Candidate]:
-    """Ideas for the deciding metric, less those that this kind of model already gained nothing by."""
+    """Ideas for the deciding metric, less those that have failed on this kind of model."""
     base, attempts = search.spec, search.attempts
     failed = [
         attempt.record.change
@@ -132,21 +132,26 @@ def advance(
     return replace(search, attempts=(*search.attempts, *attempts))
 
 
-def finalists(search: Search, metric: Metric, taken: Collection[str]) -> dict[str, Plan]:
-    """The best on the tuning rows first. Each is to be compared with the model at the start."""
-    promising = [attempt for attempt in search.attempts if attempt.record.promising]
-    promising.sort(key=lambda a: a.record.validation or 0.0, reverse=metric.higher_is_better)
-    return {
-        free_name(attempt.record.name, taken): Plan(
+def finalists(search: Search, metric: str, taken: Collection[str]) -> dict[str, Plan]:
+    """The last steps kept, each with those before it, against the model at the start."""
+    plans = {}
+    for attempt in search.kept[-MOST_FINALISTS:]:
+        path = _in_force(attempt.path)
+        plans[free_name(attempt.record.name, taken)] = Plan(
             model=search.model,
             base=search.start,
-            steps=tuple(one.step for one in attempt.path),
-            metric=metric.name,
-            statement=" ".join(one.idea.statement for one in attempt.path),
+            steps=tuple(one.step for one in path),
+            metric=metric,
+            statement=" ".join(one.idea.statement for one in path),
             exploratory=search.exploratory,
         )
-        for attempt in promising[:MOST_FINALISTS]
-    }
+    return plans
+
+
+def _in_force(path: tuple[Candidate, ...]) -> list[Candidate]:
+    """A new kind leaves the parameters of the old one behind."""
+    last = max((at for at, one in enumerate(path) if one.step.factor == "kind"), default=0)
+    return [c for at, c in enumerate(path) if at >= last or not c.step.factor.startswith("params.")]
 
 
 def conclude(
@@ -155,37 +160,47 @@ def conclude(
     judged: Mapping[str, Experiment],
     config: Config,
     folder: Path,
-) -> Loop:
-    """Adopts by the order on the tuning rows: the test rows may only say yes or no."""
-    adopted = next((name for name in plans if judged[name].verdict == "supported"), None)
-    tried = len(search.attempts)
-    summary = f"The loop tried {tried} change{'s' * (tried != 1)} to {search.model}"
-    if adopted:
-        one = judged[adopted]
-        summary += f" and adopted {one.description}: {movement(one)}."
-    else:
-        summary += f", and none was {'supported' if plans else 'promising'}."
-    if search.exploratory:
-        summary += " The findings are exploratory: the same rows chose and judged them."
-    if adopted:
-        text = _improved(config, search.model, plans[adopted].spec, summary)
-        (folder / IMPROVED).write_text(text, encoding="utf-8")
-    return Loop(
+) -> tuple[Loop, Config]:
+    """Also gives the config to go on with, and writes it into `folder` if it is a better one."""
+    adopted = _adopted({name: judged[name] for name in plans})
+    loop = Loop(
         model=search.model,
         validation=search.validation,
         budget=search.budget,
         stopped="nothing_promising" if search.left else "budget",
         finalists=tuple(plans),
-        adopted=adopted,
-        config=adopted and IMPROVED,
         exploratory=search.exploratory,
-        summary=summary,
+        summary=_summary(search, judged[adopted] if adopted else None),
     )
+    if adopted is None:
+        return loop, config
+    # Beside the old model, which hypotheses and gates may still name.
+    name = free_name(f"{search.model[:_MOST_NAME_LETTERS]}-improved", config.models)
+    improved = config.model_copy(update={"models": config.models | {name: plans[adopted].spec}})
+    comment = "".join(c if c.isprintable() else " " for c in loop.summary)
+    text = f"# {comment}\n# The result is the model {name}.\n{config_yaml(improved)}"
+    (folder / IMPROVED).write_text(text, encoding="utf-8")
+    return replace(loop, adopted=adopted, config=IMPROVED, improved_model=name), improved
 
 
-def _improved(config: Config, model: str, spec: ModelSpec, summary: str) -> str:
-    """The model is added beside the old one, which hypotheses and gates may still name."""
-    name = free_name(f"{model[:_MOST_NAME_LETTERS]}-improved", config.models)
-    comment = "".join(c if c.isprintable() else " " for c in summary)
-    improved = config.model_copy(update={"models": config.models | {name: spec}})
-    return f"# {comment}\n# The result is the model {name}.\n{config_yaml(improved)}"
+def _adopted(judged: Mapping[str, Experiment]) -> str | None:
+    """A later step must add the margin of its own, or it would ride on an earlier one's gain."""
+    adopted, bar = None, 0.0
+    for name, one in judged.items():
+        gained = gain(one).value or 0.0
+        if one.verdict == "supported" and gained >= bar:
+            adopted, bar = name, gained + (one.margin or 0.0)
+    return adopted
+
+
+def _summary(search: Search, adopted: Experiment | None) -> str:
+    tried = len(search.attempts)
+    text = f"The loop tried {tried} change{'s' * (tried != 1)} to {search.model}"
+    if adopted:
+        text += f" and adopted {adopted.description}: {movement(adopted)}."
+    elif tried:
+        text += f", and none was {'supported' if search.kept else 'promising'}."
+    else:
+        return f"The evidence suggests no untried change to {search.model}."
+    caveat = " The findings are exploratory: the same rows chose and judged them."
+    return text + caveat * search.exploratory

@@ -12,6 +12,7 @@ from fourfold.records.digits import digits
 from fourfold.records.experiments import Effect, Experiment, Verdict
 from fourfold.records.performance import Estimate
 from fourfold.stats.multiplicity import holm
+from fourfold.stats.refits import FITS
 
 SIGNIFICANCE = 0.05
 _POWER = 0.8
@@ -104,9 +105,9 @@ def _unsettled(seen: str, trial: Trial, found: Effect, distance: float, level: f
     # With few groups or folds the interval is wider than the normal one, hence the floor.
     rows = max((reach / distance) ** 2, 2) * trial.rows
     rows = int(float(f"{rows:.2g}"))
-    advice = f"About {rows:,} rows, in place of {trial.rows:,}, would settle it"
+    advice = f"Judging on about {rows:,} rows, in place of {trial.rows:,}, would settle it"
     if found.baseline_fits or found.experiment_fits:
-        advice += ", if the fits steady as well"
+        advice += ", unless the seeds' spread stays"
     return Ruling("inconclusive", f"{seen} {advice}.", rows)
 
 
@@ -143,16 +144,20 @@ def _record(trial: Trial, ruling: Ruling, adjusted: float) -> Experiment:
 
 
 def _summary(trial: Trial, verdict: Verdict) -> str:
-    parts, old, new = [movement(trial.effect)], trial.baseline_counts, trial.counts
-    if old and new and trial.of_decisions:
+    refitted = bool(trial.effect.baseline_fits or trial.effect.experiment_fits)
+    parts = [movement(trial.effect) + f" (means over {FITS} seeds)" * refitted]
+    old, new = trial.baseline_counts, trial.counts
+    if old and new and trial.of_decisions and not refitted:
         errors = {"false positives": (old.fp, new.fp), "false negatives": (old.fn, new.fn)}
         parts += [f"{name} {digits(a)} → {digits(b)}" for name, (a, b) in errors.items() if b > a]
     gained = gain(trial.effect).value
     ending = f"{verdict} on {_basis(trial)}"
-    if gained is not None and gained > 0:
+    if gained is not None and 0 < gained < (trial.margin or 0.0) * (1 - ROUNDING):
+        ending = f"a gain below the margin, and {ending}"
+    elif gained is not None and gained > 0:
         ending = f"as predicted, {'and' if verdict == 'supported' else 'but'} {ending}"
     elif gained is not None:
-        ending = f"not as predicted, {'and' if verdict == 'refuted' else 'but'} {ending}"
+        ending = f"not as predicted, and {ending}"
     return ", ".join([*parts, ending])
 
 

@@ -17,7 +17,7 @@ class Effect:
     metric: str
     higher_is_better: bool = True
     baseline: float | None
-    """What the run's table of models shows for the unchanged model."""
+    """The unchanged model's value; the mean of `baseline_fits` if there are any."""
     experiment: float | None
     difference: Estimate
     """Experiment less baseline. The interval covers the choice of rows and the luck of a fit."""
@@ -25,7 +25,7 @@ class Effect:
     """Two-sided, and not adjusted for the number of hypotheses."""
     standard_error: float | None = None
     baseline_fits: tuple[float, ...] = ()
-    """The metric under each seed, the declared one first. Empty if nothing was refitted."""
+    """The metric under each seed. The first is the declared model's, as the run's table has it."""
     experiment_fits: tuple[float, ...] = ()
 
 
@@ -62,6 +62,7 @@ class Experiment(Effect):
     factor: str
     verdict: Verdict
     counts: Counts | None = None
+    """Like the rows fixed and broken, these come from the declared seed."""
     baseline_counts: Counts | None = None
     model: str = ""
     statement: str = ""
@@ -117,7 +118,7 @@ class Screened:
     evidence: str = ""
     after: tuple[str, ...] = ()
     """The names of the kept steps that it was tried on top of."""
-    difference: Estimate = Estimate(None)
+    difference: Estimate | None = None
     """Against the model with those steps."""
     promising: bool = False
     kept: bool = False
@@ -132,11 +133,13 @@ class Loop:
     budget: int
     stopped: Literal["budget", "nothing_promising"]
     finalists: tuple[str, ...] = ()
-    """Keys of `hypotheses`, the best on the tuning rows first."""
+    """Keys of `hypotheses`, in the order in which they were built on each other."""
     adopted: str | None = None
-    """The first finalist that was supported."""
+    """The supported finalist that the improved config holds."""
     config: str | None = None
     """The improved config, relative to the run folder."""
+    improved_model: str | None = None
+    """Its name there. The run's proposals are then for this model."""
     exploratory: bool = False
     summary: str = ""
 

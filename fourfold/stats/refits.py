@@ -17,8 +17,12 @@ def other_seeds(seed: int) -> list[int]:
 
 
 def with_refits(paired: Spread, *sides: Sequence[float]) -> Spread:
-    """Adds the variance of one fit of each side, with Satterthwaite's degrees of freedom."""
-    fits = [Spread(statistics.variance(side), len(side) - 1) for side in sides if len(side) > 1]
+    """Adds the variance of each side's mean, with Satterthwaite's degrees of freedom."""
+    fits = [
+        Spread(statistics.variance(side) / len(side), len(side) - 1)
+        for side in sides
+        if len(side) > 1
+    ]
     if not any(part.variance for part in fits):
         return paired
     parts = [paired, *fits]
