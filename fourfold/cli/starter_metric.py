@@ -70,9 +70,12 @@ def _for_numbers(table: Table, costly: str | None) -> Pick:
         return _plain("mae", "the typical miss matters, and every unit of it costs the same")
     if costly == "large":
         return _plain("rmse", "large misses are intolerable")
-    if costly == "relative" and tiny_actuals(table)[0]:
+    zeros, tiny = tiny_actuals(table)
+    if costly == "relative" and zeros:
         return _plain("wape", "misses count as shares, and zeros in the target rule out mape")
+    if costly == "relative":
+        return _plain("mape", "misses count as shares, and no target is zero")
     small, large = np.quantile(table.label, [0.05, 0.95])
-    if costly == "relative" or (table.label.min() > 0 and large >= WIDE_RANGE * small):
+    if table.label.min() > 0 and not tiny and large >= WIDE_RANGE * small:
         return _plain("mape", "the targets differ in scale and none is zero")
     return _plain("rmse", "it counts large misses most; mae would give the typical miss")

@@ -119,13 +119,48 @@ def test_allow_refuses(code, says):
     ("kind", "fixed", "met", "broken"),
     [
         ("column_values_to_be_between", {"column": "*"}, {"min_value": 10}, {"min_value": 11}),
-        ("column_values_to_be_between", {"column": "T"}, {"min_value": "2024-01-01"}, {"min_value": "2024-01-02"}),
-        ("column_max_to_be_between", {"column": "t"}, {"min_value": "2024-01-05"}, {"min_value": "2024-01-05T01:00"}),
-        ("column_values_to_be_between", {"column": "*", "min_value": 11}, {"mostly": 0.8}, {"mostly": 0.9}),
-        ("column_values_to_be_in_set", {"column": "label"}, {"value_set": [0, 1]}, {"value_set": [0]}),
-        ("column_values_to_be_in_set", {"column": "label"}, {"value_set": ["0", "1"]}, {"value_set": ["0"]}),
-        ("column_values_to_not_be_in_set", {"column": "g"}, {"value_set": [1, "w"]}, {"value_set": [1, "z"]}),
-        ("column_values_to_be_in_set", {"column": "flag"}, {"value_set": [True, False]}, {"value_set": [True]}),
+        (
+            "column_values_to_be_between",
+            {"column": "T"},
+            {"min_value": "2024-01-01"},
+            {"min_value": "2024-01-02"},
+        ),
+        (
+            "column_max_to_be_between",
+            {"column": "t"},
+            {"min_value": "2024-01-05"},
+            {"min_value": "2024-01-05T01:00"},
+        ),
+        (
+            "column_values_to_be_between",
+            {"column": "*", "min_value": 11},
+            {"mostly": 0.8},
+            {"mostly": 0.9},
+        ),
+        (
+            "column_values_to_be_in_set",
+            {"column": "label"},
+            {"value_set": [0, 1]},
+            {"value_set": [0]},
+        ),
+        (
+            "column_values_to_be_in_set",
+            {"column": "label"},
+            {"value_set": ["0", "1"]},
+            {"value_set": ["0"]},
+        ),
+        (
+            "column_values_to_not_be_in_set",
+            {"column": "g"},
+            {"value_set": [1, "w"]},
+            {"value_set": [1, "z"]},
+        ),
+        (
+            "column_values_to_be_in_set",
+            {"column": "flag"},
+            {"value_set": [True, False]},
+            {"value_set": [True]},
+        ),
         ("column_values_to_match_regex", {"column": "*"}, {"regex": r"^(\d\d)$"}, {"regex": "^1"}),
         ("column_values_to_be_of_type", {"column": "*"}, {"type_": "int64"}, {"type_": "float64"}),
         ("column_values_to_be_of_type", {"column": "g"}, {"type_": "str"}, {"type_": "int64"}),
@@ -134,8 +169,18 @@ def test_allow_refuses(code, says):
         ("column_to_exist", {}, {"column": "*"}, {"column": "gone"}),
         ("table_column_count_to_equal", {}, {"value": 9}, {"value": 10}),
         ("table_row_count_to_equal", {}, {"value": 5}, {"value": 2}),
-        ("compound_columns_to_be_unique", {}, {"column_list": ["g", "w"]}, {"column_list": ["g", "cost"]}),
-        ("column_pair_values_a_to_be_greater_than_b", {"column_B": "w"}, {"column_A": "*"}, {"column_A": "s"}),
+        (
+            "compound_columns_to_be_unique",
+            {},
+            {"column_list": ["g", "w"]},
+            {"column_list": ["g", "cost"]},
+        ),
+        (
+            "column_pair_values_a_to_be_greater_than_b",
+            {"column_B": "w"},
+            {"column_A": "*"},
+            {"column_A": "s"},
+        ),
         (
             "column_values_to_be_between",
             {"column": "*", "min_value": 30, "condition_parser": "pandas"},
@@ -143,7 +188,7 @@ def test_allow_refuses(code, says):
             {"row_condition": 'g=="x"'},
         ),
     ],
-)  # fmt: skip
+)
 def test_own_expectations_see_the_users_columns(monkeypatch, capfd, kind, fixed, met, broken):
     monkeypatch.setattr(suite, "BATCH_ROWS", 2)
     assert own(kind, **fixed, **met)[0].outcome == "pass"
@@ -170,10 +215,14 @@ def test_a_warning_warns_and_lists_its_rows():
         ("column_mean_to_be_between", {"column": "g", "min_value": 1}, "could not be checked"),
         ("column_values_to_match_regex", {"column": "g", "regex": "("}, "could not be checked"),
         ("column_values_to_match_like_pattern", {"column": "g", "like_pattern": "x%"}, "could not"),
-        ("column_values_to_be_between", {"column": "*", "min_value": {"$PARAMETER": "p"}}, "could not"),
+        (
+            "column_values_to_be_between",
+            {"column": "*", "min_value": {"$PARAMETER": "p"}},
+            "could not",
+        ),
         ("column_values_to_not_be_null", {}, "column"),
     ],
-)  # fmt: skip
+)
 def test_an_unknown_or_crashing_expectation_is_a_config_error(capfd, kind, arguments, says):
     with pytest.raises(ConfigError, match=f"(?s)checks.expect, expectation 1.*{says}"):
         own(kind, **arguments, severity="warning")

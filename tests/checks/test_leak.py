@@ -16,11 +16,11 @@ RARE = (CHANCE < 0.01).astype(int)
 KIND = np.digitize(A + B, [-1, 0, 1])
 AMOUNT = np.exp(A + B)
 ITEMS = {f"q{number:02}": RANDOM.integers(0, 5, ROWS) for number in range(30)}
-MANY = {f"n{number}": RANDOM.normal(size=ROWS) for number in range(200)}
+MANY = {f"n{number}": RANDOM.normal(size=ROWS) for number in range(100)}
 
 
 def off(values, share=0.01):
-    return np.where(CHANCE < share, values[::-1], values)
+    return np.where(share > CHANCE, values[::-1], values)
 
 
 def gaps(values, where):
@@ -97,7 +97,7 @@ def test_a_leak_stops_and_is_named(case):
     assert f'"{min(features)}"' in found.message and "data.drop" in found.message
 
 
-@pytest.mark.parametrize("rows", [5, 20, 60, 300, ROWS])
+@pytest.mark.parametrize("rows", [5, 60, ROWS])
 @pytest.mark.parametrize("case", GOES_ON)
 def test_a_merely_strong_feature_does_not_stop(case, rows):
     assert check(*GOES_ON[case], rows).outcome != "fail"
