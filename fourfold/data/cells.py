@@ -9,6 +9,8 @@ import polars as pl
 from fourfold.faults import DataError
 
 SHOWN_CHARACTERS = 60
+HEAD_ROWS = 1_000
+"""A look at so many rows often proves that the rest need not be read."""
 
 
 def written_key(name: str) -> str:
@@ -37,6 +39,8 @@ class Cells:
     """Whether the rows are in memory. If not, each query reads them again."""
     nested: frozenset[str] = frozenset()
     """Columns of lists or bytes, given here as text."""
+    parsed: frozenset[str] = frozenset()
+    """Columns of which the frame also holds the plain numbers."""
 
     @classmethod
     def of(cls, rows: pl.DataFrame, lines: pl.Series, part: str, unit: str = "line") -> Self:
@@ -57,7 +61,10 @@ class Cells:
         return written(name) if self.types[name] == pl.String else written(name).cast(pl.String)
 
     def any(self, condition: pl.Expr) -> bool:
-        return bool(self.frame.select(condition.any()).collect().item())
+        return self.starts_with(condition) or self.frame.select(condition.any()).collect().item()
+
+    def starts_with(self, condition: pl.Expr) -> bool:
+        return bool(self.frame.head(HEAD_ROWS).select(condition.any()).collect().item())
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         frame = self.frame.rename({written_key(a): written_key(b) for a, b in names.items()})

@@ -7,7 +7,7 @@ import polars as pl
 
 from fourfold.config.data import DataConfig
 from fourfold.data.cells import Cells, written
-from fourfold.data.number_column import TableMarks, read_numbers, uses_mark, without_missing
+from fourfold.data.number_column import TableMarks, read_numbers, uses_mark, without_codes
 from fourfold.data.numbers import EXACT_INTEGERS, Mark
 from fourfold.data.reading import RawColumn, Reading
 from fourfold.data.time_column import read_times
@@ -28,10 +28,11 @@ def read_columns(
     """
     columns = [RawColumn(cells, name, data, given.get(name)) for name in cells.types]
     texts = [c for c in columns if cells.types[c.name] == pl.String and c.given in (None, "number")]
+    floats = any(dtype.is_float() for dtype in cells.types.values())
 
     @cache
     def used(mark: Mark) -> bool:
-        return any(uses_mark(column, mark) for column in texts)
+        return (mark == "." and floats) or any(uses_mark(column, mark) for column in texts)
 
     def read(column: RawColumn) -> Reading:
         try:
@@ -65,6 +66,8 @@ def _stored(column: RawColumn) -> Reading | None:
     if not dtype.is_numeric() or given not in (None, "number"):
         return None
     number = value if dtype.is_float() else value.cast(pl.Float64)
+    if dtype.is_float() and (not cells.held or cells.any(value.is_nan())):
+        number = value.fill_nan(None)
     if dtype.is_integer() and given is None and cells.any(number.abs() >= EXACT_INTEGERS):
         return read_words(column)
-    return Reading("number", without_missing(number, column))
+    return Reading("number", without_codes(number, column))

@@ -12,7 +12,7 @@ from fourfold.data.spellings import FEW_WORDS, Spellings, are_strays, is_blank
 TableMarks = Callable[[Mark], bool]
 """Whether some column of the table plainly uses this decimal mark."""
 NUMBER = f"{pattern('.')}|{pattern(',')}"
-CODE = r"^0[0-9]+$|^-?[0-9]{16,}$"
+CODE = r"^0+[1-9][0-9]*$|^-?[0-9]{16,}$"
 
 
 def read_numbers(column: RawColumn, used: TableMarks) -> Reading | None:
@@ -26,15 +26,16 @@ def read_numbers(column: RawColumn, used: TableMarks) -> Reading | None:
         return None
     if odd.filled(column.data.missing).height:
         column.refuse_stray(value.is_null() & ~is_blank(odd.text, column.data.missing), "number")
-    return Reading("number", without_missing(value, column))
+    value = value.fill_nan(None) if column.census.nan or value is not column.plain else value
+    return Reading("number", without_codes(value, column))
 
 
-def without_missing(number: pl.Expr, column: RawColumn) -> pl.Expr:
-    """With null for NaN, and for codes such as -999 that `data.missing` lists."""
+def without_codes(number: pl.Expr, column: RawColumn) -> pl.Expr:
+    """With null for codes such as -999 that `data.missing` lists."""
     codes = pl.Series(column.data.missing, dtype=pl.String).cast(pl.Float64, strict=False)
     for code in codes.drop_nulls():
         number = pl.when(number != code).then(number)
-    return number.fill_nan(None)
+    return number
 
 
 def uses_mark(column: RawColumn, mark: Mark) -> bool:
@@ -116,19 +117,16 @@ def _refuse_mixed_units(column: RawColumn, text: pl.Expr, odd: pl.Series) -> Non
 
 def _are_codes(column: RawColumn, odd: Spellings) -> bool:
     """Whole numbers with leading zeros, or with more digits than a float keeps."""
-    plain, texts = column.plain, odd.counts["text"]
+    cells, plain, texts = column.cells, column.plain, odd.counts["text"]
     if texts.str.contains("[0-9][.,][0-9]").any():
         return False
-    survey = (plain == plain.floor()).all().alias("whole"), plain.abs().max()
-    whole, largest = column.cells.frame.select(survey).collect().row(0)
-    if not whole:
+    fraction = plain.is_finite() & (plain != plain.floor())
+    if cells.starts_with(fraction):
         return False
-    # Comparing is several times faster than matching a pattern.
-    text = column.cells.text(column.name)
-    zero_led = (text >= "00") & (text < "0:") & plain.is_not_null()
-    long = (plain.abs() >= EXACT_INTEGERS) & text.str.contains(CODE)
+    text = cells.text(column.name)
+    zero_led, long = text.str.starts_with("0") & (plain >= 1), plain.abs() >= EXACT_INTEGERS
     return (
         texts.str.contains(CODE).any()
-        or column.cells.any(zero_led)
-        or ((largest or 0) >= EXACT_INTEGERS and column.cells.any(long))
-    )
+        or cells.any(zero_led)
+        or (cells.any(long) and cells.any(long & text.str.contains(CODE)))
+    ) and not cells.any(fraction)

@@ -1,12 +1,12 @@
 """A column on its way to a type."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
 
 from fourfold.config.data import DataConfig
-from fourfold.data.cells import Cells, quoted
+from fourfold.data.cells import HEAD_ROWS, Cells, quoted
 from fourfold.data.spellings import Spellings, spellings
 from fourfold.records.table import ColumnType
 
@@ -20,6 +20,15 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Census:
+    """How many cells of a column are plain numbers, NaN, or something else."""
+
+    plain: int
+    nan: int
+    odd: int
+
+
+@dataclass(frozen=True)
 class RawColumn:
     """A column of cells that have been through `with_plain_numbers`."""
 
@@ -29,25 +38,39 @@ class RawColumn:
     given: ColumnType | None = None
     """The type that the config or the column's role asks for."""
 
-    @property
+    @cached_property
     def plain(self) -> pl.Expr:
         """The cells that are numbers as a program writes them; null elsewhere."""
-        if self.cells.types[self.name] == pl.String:
+        if self.name in self.cells.parsed:
             return pl.col(f"plain.{self.name}")
-        return self.cells.text(self.name).cast(pl.Float64, strict=False)
+        return _as_number(self.cells.text(self.name))
+
+    @cached_property
+    def census(self) -> Census:
+        counts = self.cells.text(self.name).count(), self.plain.count(), self.plain.is_nan().sum()
+        named = (count.alias(str(at)) for at, count in enumerate(counts))
+        filled, numbers, nans = self.cells.frame.select(named).collect().row(0)
+        return Census(numbers - nans, nans, filled - numbers)
 
     @cached_property
     def plain_rows(self) -> int:
-        return int(self.cells.frame.select(self.plain.is_not_nan().sum()).collect().item())
+        if self.name in self.cells.parsed:
+            return self.census.plain
+        plain = self.every.counts.filter(_as_number(pl.col("cell")).is_not_nan())
+        return int(plain["rows"].sum()) if self.every.one_in == 1 else self.census.plain
 
     @cached_property
     def odd(self) -> Spellings:
         """The cells other than plain numbers."""
-        return spellings(self.cells, self.name, self.plain.is_null() if self.plain_rows else None)
+        if self.name in self.cells.parsed:
+            among = self.plain.is_null() if self.census.odd else pl.lit(False)
+            return spellings(self.cells, self.name, among)
+        counts = self.every.counts.filter(_as_number(pl.col("cell")).is_null())
+        return replace(self.every, counts=counts)
 
     @cached_property
     def every(self) -> Spellings:
-        return spellings(self.cells, self.name) if self.plain_rows else self.odd
+        return spellings(self.cells, self.name)
 
     def refuse_stray(self, wrong: pl.Expr, kind: str, advice: str = "") -> None:
         ways = "Mend the cell, or list the word in data.missing if it means a missing value."
@@ -57,5 +80,16 @@ class RawColumn:
 
 
 def with_plain_numbers(cells: Cells) -> Cells:
+    """Parse, once, the columns that start with numbers. That saves time and decides nothing."""
     texts = [name for name, dtype in cells.types.items() if dtype == pl.String]
-    return cells.adding({f"plain.{n}": cells.text(n).cast(pl.Float64, strict=False) for n in texts})
+    plain = {name: _as_number(cells.text(name)) for name in texts}
+    head = (
+        cells.frame.head(HEAD_ROWS).select(p.is_not_nan().any() for p in plain.values()).collect()
+    )
+    parsed = [name for name, found in zip(texts, head, strict=True) if found.item()]
+    cells = cells.adding({f"plain.{name}": plain[name] for name in parsed})
+    return replace(cells, parsed=frozenset(parsed))
+
+
+def _as_number(text: pl.Expr) -> pl.Expr:
+    return text.cast(pl.Float64, strict=False)

@@ -4,10 +4,10 @@ import re
 
 import polars as pl
 
+from fourfold.data.cells import HEAD_ROWS
 from fourfold.data.reading import Reading
 from fourfold.records.table import Role
 
-HEAD_ROWS = 1_000
 MIN_ROWS = 20
 """Below this, values that all differ say nothing."""
 MIN_ROWS_FOR_GAPS = 200
@@ -60,7 +60,14 @@ def _number_role(column: pl.LazyFrame, name: str) -> tuple[Role, str | None]:
     span, named = high - low + 1, bool(IDENTIFIER_NAME.search(name))
     if span < MOST * rows or (span > DENSE_SPAN * rows and not named):
         return FEATURE
-    different = column.select(value.drop_nulls().n_unique()).collect().item()
+    different = (
+        column.drop_nulls()
+        .select(value - low)
+        .collect()
+        .to_series()
+        .cast(pl.Int64, strict=False)
+        .n_unique()
+    )
     unbroken = different == span and different >= NEARLY_ALL * rows
     if unbroken and (named or (low in (0, 1) and rows >= MIN_ROWS)):
         return "counter", "numbers the rows"

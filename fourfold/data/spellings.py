@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from fourfold.data.cells import Cells
+from fourfold.data.cells import HEAD_ROWS, Cells
 from fourfold.data.limits import MAX_CELL_BYTES
 from fourfold.data.names import PADDING
 
@@ -23,6 +23,7 @@ MISSING_AMONG_NUMBERS = (
 REGION_CODE = "^[A-Z]{2}$"
 """Beside such codes, NA is Namibia or North America."""
 MAX_SPELLINGS = 100_000
+REPETITIVE = 0.9
 FEW_WORDS = 3
 MANY_VALUES = 20
 RARE, VERY_RARE = 0.02, 0.001
@@ -74,14 +75,21 @@ def spellings(cells: Cells, name: str, among: pl.Expr | None = None) -> Spelling
     frame = cells.frame if among is None else cells.frame.filter(among)
     text, cell = cells.text(name), pl.col("cell")
     column = frame.select(cell=text).drop_nulls()
-    survey = cell.approx_n_unique(), cell.str.len_bytes().max().alias("longest")
-    different, longest = column.select(survey).collect().row(0)
-    if (longest or 0) > MAX_CELL_BYTES:
+    kept = pl.lit(True)
+    if (one_in := _one_in(column, cells.held)) > 1:
+        kept = (cell.hash() % one_in == 0) | (cell.str.len_bytes() > MAX_CELL_BYTES)
+    grouped = column.filter(kept).group_by("cell").agg(rows=pl.len().cast(pl.Int64))
+    counts = grouped.with_columns(text=cell.str.strip_chars(PADDING)).collect()
+    if (counts["cell"].str.len_bytes() > MAX_CELL_BYTES).any():
         problem = f", longer than the limit of {MAX_CELL_BYTES:,} bytes"
         cells.refuse(name, text.str.len_bytes() > MAX_CELL_BYTES, problem, "Shorten it.")
-    if (one_in := max(1, math.ceil(different / MAX_SPELLINGS))) > 1:
-        column = column.filter(cell.hash() % one_in == 0)
-    grouped = column.group_by("cell").agg(rows=pl.len().cast(pl.Int64))
-    counts = grouped.with_columns(text=cell.str.strip_chars(PADDING)).collect()
     padded = one_in > 1 or (counts["cell"] != counts["text"]).any()
     return Spellings(counts, text.str.strip_chars(PADDING) if padded else text, one_in)
+
+
+def _one_in(column: pl.LazyFrame, held: bool) -> int:
+    """What share of its spellings is enough to judge a column by, as one in so many."""
+    if held and column.head(HEAD_ROWS).collect().n_unique() < REPETITIVE * HEAD_ROWS:
+        return 1
+    different = column.select(pl.col("cell").approx_n_unique()).collect().item()
+    return max(1, math.ceil(different / MAX_SPELLINGS))

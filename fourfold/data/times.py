@@ -134,5 +134,7 @@ def _date_format(date: str, order: str) -> str:
 
 
 def _parse(text: pl.Expr, format: str) -> pl.Expr:
-    time = text.str.to_datetime(format, time_unit="us", strict=False).dt.replace_time_zone(None)
+    time = text.str.to_datetime(
+        format, time_unit="us", strict=False, cache=False
+    ).dt.replace_time_zone(None)
     return pl.when(time >= datetime(FIRST_YEAR, 1, 1)).then(time)

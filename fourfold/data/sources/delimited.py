@@ -9,16 +9,15 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from itertools import islice, takewhile
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from fourfold.config.data import DataConfig
 from fourfold.data.cells import Cells
 from fourfold.data.limits import MAX_CELL_BYTES, MAX_HEAD_LINES
+from fourfold.data.names import fold
+from fourfold.data.numbers import DOUBTFUL
 from fourfold.data.sources.layout import (
     Header,
     Record,
@@ -27,39 +26,24 @@ from fourfold.data.sources.layout import (
     table_cells,
     usual_width,
 )
+from fourfold.data.sources.regular import Dialect, offset, split_regular
 from fourfold.faults import DataError
 
 SEPARATORS = ",;\t|"
-LINE_END = re.compile(rb"\r\n|\r|\n")
+DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
 BATCH_ROWS = 20_000
-BLOCK_BYTES = 2**18
-"""Small enough for the processor's cache."""
-
-
-@dataclass(frozen=True)
-class Dialect:
-    separator: str
-    quote: str | None
 
 
 def read_delimited(text: bytes, file: str, data: DataConfig, known: Collection[str]) -> Cells:
     """`text` is UTF-8."""
     if data.last_line is not None:
-        text = text[: _offset(text, data.last_line)]
+        text = text[: offset(text, data.last_line)]
     dialect, head = _find_dialect(text, file, data, known)
     header = find_header(head, data, known, file)
     check_width(len(header.names), f"{file}, line {header.line}")
-    split = _split_regular(text, dialect, header)
+    split = split_regular(text, dialect, header, _decimal_columns(head, header, data))
     rows, lines = split or _split_by_record(text, dialect, header, file, data)
     return table_cells(rows, lines, header, file)
-
-
-def _offset(text: bytes, lines: int) -> int:
-    """Where the text goes on after this many lines."""
-    if lines == 0:
-        return 0
-    end = next(islice(LINE_END.finditer(text), lines - 1, None), None)
-    return end.end() if end else len(text)
 
 
 def _find_dialect(
@@ -88,11 +72,31 @@ def _find_dialect(
     return Dialect(best, quote), heads[best]
 
 
+def _decimal_columns(head: list[Record], header: Header, data: DataConfig) -> set[int]:
+    """The columns that start with decimals just as a program prints them.
+
+    Their text would only repeat their numbers, and cannot be a code or have another decimal mark.
+    """
+    rows = [record.fields for record in head if record.line > header.lines_above_rows]
+    named = {fold(name) for name in (*data.types, *(data.text or ()), data.id, data.group) if name}
+
+    def printed(cells: list[str]) -> bool:
+        return all(DECIMAL.fullmatch(cell) and repr(float(cell)) == cell for cell in cells) and any(
+            float(cell) % 1 and not re.match(DOUBTFUL, cell) for cell in cells
+        )
+
+    return {
+        at
+        for at, (name, *cells) in enumerate(zip(header.names, *rows, strict=False))
+        if fold(name) not in named and printed([cell for cell in cells if cell])
+    }
+
+
 def _records(
     text: bytes, dialect: Dialect, above: int, file: str, strict: bool = True
 ) -> Iterator[Record]:
     stream = io.BytesIO(text)
-    stream.seek(_offset(text, above))
+    stream.seek(offset(text, above))
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -172,65 +176,3 @@ def _uneven(
         advice += f" If a note or a second table starts here, set data.last_line: {before}."
     has = f"{count} field{'s' * (count > 1)}"
     return DataError(f"{file}, line {record.line} has {has}, but {names} has {width}.\n{advice}")
-
-
-def _split_regular(
-    text: bytes, dialect: Dialect, header: Header
-) -> tuple[pl.DataFrame, pl.Series] | None:
-    """The rows and their lines, unless a quote, a line end or a row's length is out of order."""
-    above, width = header.lines_above_rows, len(header.names)
-    if text.endswith((b"\n\n", b"\n\r\n")):
-        text = text.rstrip(b"\r\n")
-    every, start = np.frombuffer(text, np.uint8), _offset(text, above)
-    body = every[start:]
-    if b"\r" in text and (every.take(_find(every, "\r") + 1, mode="clip") != ord("\n")).any():
-        return None
-    quoted = dialect.quote is not None and text.find(dialect.quote.encode(), start) >= 0
-    quotes = _find(body, dialect.quote) if dialect.quote and quoted else np.empty(0, np.int64)
-    if dialect.separator == " " or not body.size or not _quotes_enclose(body, quotes, dialect):
-        return None
-    try:
-        rows = pl.read_csv(
-            text,
-            has_header=False,
-            separator=dialect.separator,
-            quote_char=dialect.quote,
-            skip_lines=above,
-            schema={str(n): pl.String for n in range(width)},
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    # A short row ends in a null, and leaves the file short of separators.
-    if rows.to_series(-1).has_nulls():
-        between = sum(len(found) for found in _outside(body, dialect.separator, quotes))
-        if between != rows.height * (width - 1):
-            return None
-    lines = np.arange(rows.height)
-    if quoted:
-        ends = np.flatnonzero(np.searchsorted(quotes, _find(body, "\n")) % 2 == 0)
-        lines = np.append(0, ends + 1)[: rows.height]
-    return rows, pl.Series(lines + above + 1)
-
-
-def _blocks(body: NDArray[np.uint8], character: str) -> Iterator[NDArray[np.int64]]:
-    for start in range(0, len(body), BLOCK_BYTES):
-        yield np.flatnonzero(body[start : start + BLOCK_BYTES] == ord(character)) + start
-
-
-def _find(body: NDArray[np.uint8], character: str) -> NDArray[np.int64]:
-    return np.concatenate(list(_blocks(body, character)))
-
-
-def _outside(
-    body: NDArray[np.uint8], character: str, quotes: NDArray[np.int64]
-) -> Iterator[NDArray[np.int64]]:
-    for found in _blocks(body, character):
-        yield found[np.searchsorted(quotes, found) % 2 == 0] if len(quotes) else found
-
-
-def _quotes_enclose(body: NDArray[np.uint8], quotes: NDArray[np.int64], dialect: Dialect) -> bool:
-    """Whether each quote opens a field, closes one, or is doubled inside one."""
-    edge = np.zeros(256, bool)
-    edge[list(f"{dialect.separator}{dialect.quote or ''}\r\n".encode())] = True
-    before, after = (body.take(at, mode="clip") for at in (quotes[::2] - 1, quotes[1::2] + 1))
-    return len(quotes) % 2 == 0 and bool(edge[before].all() and edge[after].all())

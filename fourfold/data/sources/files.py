@@ -21,9 +21,10 @@ from fourfold.config.data import DataConfig
 from fourfold.data.cells import Cells
 from fourfold.data.limits import MAX_UNPACKED_BYTES
 from fourfold.data.sources.columnar import damaged, read_parquet
-from fourfold.data.sources.delimited import LINE_END, read_delimited
+from fourfold.data.sources.delimited import read_delimited
 from fourfold.data.sources.json_lines import read_json_lines
 from fourfold.data.sources.parts import JSON_LINES, PARQUET, WORKBOOKS, is_hidden, suffix
+from fourfold.data.sources.regular import LINE_END
 from fourfold.data.sources.workbook import read_workbook
 from fourfold.faults import ConfigError, DataError, PassingError
 

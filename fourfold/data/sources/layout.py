@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -25,7 +26,7 @@ class Record:
     """Later than `line` if a cell holds a line break."""
     fields: Sequence[str]
 
-    @property
+    @cached_property
     def filled(self) -> int:
         return sum(bool(field.strip(PADDING)) for field in self.fields)
 
@@ -120,6 +121,8 @@ def check_width(columns: int, place: str) -> None:
 
 def _is_filled(column: pl.Series) -> pl.Series:
     """Padding sorts before "!" or after "~", so most cells are settled without stripping."""
+    if column.dtype != pl.String:
+        return column.is_not_null()
     filled = column.is_between(pl.lit("!"), pl.lit("~")).fill_null(False)
     unsure = (~filled & column.is_not_null()).arg_true()
     if unsure.is_empty():
@@ -137,9 +140,10 @@ def _filled_rows(rows: pl.DataFrame) -> pl.Series:
 
 def _refuse_second_header(rows: pl.DataFrame, lines: pl.Series, header: Header, at: str) -> None:
     names = [name for name in header.names if name]
-    if len(names) < 2:
+    if len(names) < 2 or any(rows[name].dtype != pl.String for name in names):
         return
-    again = rows[names[0]].str.contains(names[0], literal=True).arg_true()
+    first = rows[names[0]].str
+    again = (first.starts_with(names[0]) | first.ends_with(names[0])).arg_true()
     for name in names:
         if again.is_empty():
             return
@@ -155,8 +159,11 @@ def _refuse_second_header(rows: pl.DataFrame, lines: pl.Series, header: Header, 
 def _refuse_totals(rows: pl.DataFrame, lines: pl.Series, at: str) -> None:
     if rows.height < 2:
         return
-    first = next(column for column in rows if (column[-1] or "").strip(PADDING))
-    if first.tail(1).str.contains(TOTALS).item() and (first == first[-1]).sum() == 1:
+    first = next(column for column in rows if _is_filled(column.tail(1)).item())
+    if (
+        first.tail(1).cast(pl.String).str.contains(TOTALS).item()
+        and (first == first[-1]).sum() == 1
+    ):
         raise DataError(
             f"{at} {lines[-1]}: {quoted(first[-1])} looks like a row of totals.\n"
             f"Set data.last_line: {lines[-2]} to leave it out. If it is data, move it up."
