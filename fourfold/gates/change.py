@@ -62,7 +62,8 @@ def doubts(change: Change, metric: Metric, toward_worse: bool = True) -> list[fl
     """
     upward = metric.higher_is_better != toward_worse
     bound = (change.margin or 0.0) * (1 if upward else -1)
-    return [test and _doubt(test, bound, upward) for test in (change.outcome, change.paired)]
+    tests = (change.outcome, change.paired)
+    return [_doubt(test, bound, upward) if test else None for test in tests]
 
 
 def beyond(estimate: Estimate, bound: float, upward: bool) -> float | None:

@@ -48,6 +48,8 @@ def same_rows(
             for side, label in zip(sides, labels, strict=True)
         )
         pairs = pairs.vstack(first.join(second, on=[link, "label", "turn"]).select(pairs.columns))
+    if link == "key":
+        pairs = pairs.filter(~_renamed(before, after).gather(pairs["place_right"]))
     pairs = pairs.sort("place_right")
     return pairs["place"].to_numpy(), pairs["place_right"].to_numpy()
 
@@ -65,9 +67,7 @@ def unseen_rows(before: Keyed, after: Keyed, times: pl.Series | None) -> Array:
     if "group" in shared:
         seen |= rows["group"].is_in(fitted["group"].implode())
     if "content" in shared:
-        # Ids are sometimes dealt out anew. Inputs that occur only once still give the row away.
-        telling = before.keys.filter(pl.col("content").is_unique(), "fitted")["content"]
-        seen |= rows["content"].is_in(telling.implode())
+        seen |= _by_content(before, after)["fitted"].fill_null(False)
     lasting = before.naming.by_id or "group" in shared
     if not lasting and not fitted[link].is_in(after.keys[link].implode()).all():
         # Some training rows are gone, so a row that looks new may be one of them, edited.
@@ -76,6 +76,22 @@ def unseen_rows(before: Keyed, after: Keyed, times: pl.Series | None) -> Array:
             safe |= (times > before.naming.fitted_until).fill_null(False)
         seen |= ~safe
     return (~seen).arg_true().to_numpy()
+
+
+def _by_content(before: Keyed, after: Keyed) -> pl.DataFrame:
+    """For each of `after.judged`, the one row of `before` with its inputs, or nulls.
+
+    Ids are sometimes dealt out anew. Inputs that occur only once still give the row away.
+    """
+    telling = before.keys.filter(pl.col("content").is_unique())
+    rows = after.judged.select("content")
+    return rows.join(telling, on="content", how="left", maintain_order="left")
+
+
+def _renamed(before: Keyed, after: Keyed) -> pl.Series:
+    if "content" not in set(before.keys.columns) & set(after.keys.columns):
+        return pl.repeat(False, after.judged.height, eager=True)
+    return (_by_content(before, after)["key"] != after.judged["key"]).fill_null(False)
 
 
 def _link(before: Keyed, after: Keyed, by_key_first: bool = False) -> str | None:

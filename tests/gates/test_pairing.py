@@ -1,0 +1,112 @@
+"""Which rows are paired under each kind of split, and with supplied predictions."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from fourfold.gates import keys
+from tests.gates.nightly import NO_WORSE, SUPPLIED, Nightly, orders, scored_orders, shuffled
+
+
+def judged(result, frame, model="linear"):
+    lines = pl.read_parquet(Path(result.run_dir) / "predictions" / f"{model}.parquet")
+    return frame[lines.filter(pl.col("split") != "validation")["row"] - 1]
+
+
+def auc(frame):
+    return roc_auc_score(frame["late"] == "yes", frame["p"])
+
+
+@pytest.mark.parametrize("name", ["order", None])
+def test_supplied_scores_are_paired_by_key_when_rows_move(tmp_path, name):
+    nightly, old = Nightly(tmp_path, {"models": SUPPLIED, "data.id": name}), scored_orders(2000)
+    nightly.run(old)
+    new = old.with_columns(p=1 / (1 + (-pl.col("key") + pl.col("minor")).exp()))
+    result = nightly.run(pl.concat([scored_orders(300, 1, 2000), new.reverse()]))
+    paired = result.change.paired
+    assert result.change.paired_rows == 2000
+    assert (paired.a, paired.b) == pytest.approx((auc(old), auc(new)))
+    assert result.status == "gate_failed"
+    assert "The predictions changed" in result.reason
+
+
+def test_rows_that_nothing_names_are_never_paired_by_position(tmp_path):
+    nightly = Nightly(tmp_path, {"models": SUPPLIED, "data.id": None})
+    table = scored_orders(500).select("late", "p")
+    nightly.run(table)
+    assert nightly.run(table).change.paired_rows == 500
+    moved = nightly.run(table.reverse())
+    assert (moved.status, moved.change.paired) == ("passed", None)
+    assert "data.id" in moved.gates[0].message
+
+
+def test_a_large_table_keeps_the_same_sample_of_keys_each_night(tmp_path, monkeypatch):
+    monkeypatch.setattr(keys, "MOST_KEYS", 400)
+    nightly, table = Nightly(tmp_path, {"models": SUPPLIED}), scored_orders(2000)
+    kept = pl.read_parquet(Path(nightly.run(table).run_dir) / keys.KEYS)
+    change = nightly.run(table.reverse()).change
+    assert 300 < kept.height == change.paired_rows < 500
+    assert change.paired.a == change.paired.b == pytest.approx(auc(table[kept["row"] - 1]))
+    assert "a sample" in change.note
+
+
+def test_cross_validation_pairs_stored_rows_and_outlasts_growth(tmp_path):
+    nightly = Nightly(tmp_path, {"data.id": None})
+    nightly.run(old := orders(1500))
+    result = nightly.run(pl.concat([orders(1500, 1, 1500), old]))
+    assert (result.split.mode, result.status, result.change.paired_rows) == ("cv", "passed", 1500)
+    assert "stored predictions" in result.change.note
+
+
+def test_folds_that_were_asked_for_end_with_the_asking(tmp_path):
+    nightly, table = Nightly(tmp_path), orders(2500)
+    nightly.run(table, {"split.folds": 3})
+    assert nightly.run(table).split.mode == "holdout"
+
+
+def test_edited_rows_with_no_id_are_not_taken_for_new_ones(tmp_path):
+    nightly, table = Nightly(tmp_path, {"data.id": None}), orders(3000).drop("order")
+    nightly.run(table)
+    assert nightly.run(table.with_columns(pl.col("noise") * 2)).change.paired is None
+
+
+def test_no_row_of_a_group_that_trained_the_reference_is_paired(tmp_path):
+    def in_groups(frame):
+        return frame.with_columns(customer=pl.format("c{}", pl.int_range(pl.len()) % 600))
+
+    nightly = Nightly(tmp_path, {"data.group": "customer"})
+    old, new = in_groups(orders(3000)), in_groups(orders(3000, 1, 3000))
+    held_out = judged(nightly.run(old), old)["customer"]
+    result = nightly.run(new, {"split.seed": 3})
+    expected = judged(result, new)["customer"].is_in(held_out.implode()).sum()
+    assert result.change.paired_rows == expected > 0
+
+
+def test_a_sliding_window_in_time_pairs_the_later_rows(tmp_path):
+    days = [datetime(2024, 1, 1) + timedelta(hours=2 * n) for n in range(4000)]
+    table = orders(4000).drop("order").with_columns(day=pl.Series(days))
+    nightly = Nightly(tmp_path, {"data.id": None, "data.time": "day"})
+    nightly.run(table.head(3000))
+    result = nightly.run(table.tail(3000))
+    assert (result.status, result.change.paired_rows) == ("passed", result.split.rows["test"])
+
+
+def test_rows_moved_from_train_to_test_by_the_users_column_are_left_out(tmp_path):
+    def parted(tests):
+        return orders(1000).with_columns(part=np.where(np.arange(1000) < tests, "test", "train"))
+
+    nightly = Nightly(tmp_path, {"split.column": "part"})
+    nightly.run(parted(200))
+    assert nightly.run(parted(500)).change.paired_rows == 200
+
+
+def test_a_higher_error_fails_in_regression(tmp_path):
+    table = orders(2500).with_columns(late=pl.col("key") * 3 + pl.col("noise")).drop("noise")
+    nightly = Nightly(tmp_path, {"gates": [NO_WORSE | {"metric": "rmse"}]})
+    nightly.run(shuffled(table, "late", 0.1))
+    assert nightly.run(table).change.verdict == "better"
+    assert nightly.run(shuffled(table, "late", 0.5)).status == "gate_failed"
