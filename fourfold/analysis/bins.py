@@ -1,9 +1,10 @@
 """Columns cut into a few bins, each with the conditions that a slice may put on it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from fourfold.data.table import Column
 from fourfold.metrics.predictions import Array
 from fourfold.records.diagnosis import Condition, Part
 
-MOST_BINS = 32
+_MOST_BINS = 32
 LEAST_ROWS = 20
 """A slice has at least this many rows in each half."""
 _CUTS = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
@@ -32,22 +33,26 @@ _EPOCH = date(1970, 1, 1)
 @dataclass(frozen=True)
 class Binned:
     codes: Array
-    """Each row's bin, below MOST_BINS."""
-    conditions: tuple[Condition, ...]
+    """Each row's bin, below _MOST_BINS."""
+    condition: Callable[[int], Condition]
     covers: Array
     """A row per condition and a column per bin: 1 where the condition holds."""
 
+    @cached_property
+    def first(self) -> Condition:
+        return self.condition(0)
+
     def pairs_with(self, other: "Binned") -> bool:
-        mine, theirs = self.conditions[0], other.conditions[0]
+        mine, theirs = self.first, other.first
         return mine.part == "word" or (mine.column, mine.part) != (theirs.column, theirs.part)
 
 
 def bin_columns(frame: pl.DataFrame, columns: tuple[Column, ...], probe: Array) -> list[Binned]:
     """The bins of all rows of `frame`, chosen by the values of the rows in `probe`."""
     found = (one for c in columns for one in _BY_TYPE[c.type](c, frame.select(c.key), probe))
-    usable = [one for one in found if one.conditions]
+    usable = [one for one in found if len(one.covers)]
     # Of equal slices the first wins, and "hour" reads better than "hour of departure".
-    return sorted(usable, key=lambda one: one.conditions[0].part != "value")
+    return sorted(usable, key=lambda one: one.first.part != "value")
 
 
 def _number(column: Column, frame: pl.DataFrame, probe: Array) -> Iterator[Binned]:
@@ -63,10 +68,12 @@ def _category(column: Column, frame: pl.DataFrame, probe: Array) -> Iterator[Bin
     if values.has_nulls():
         conditions.append(Condition(column=column.name, missing=True))
         codes[values.is_null().to_numpy()] = len(conditions)
-    for start in range(0, len(conditions), MOST_BINS - 1):
-        some = tuple(conditions[start : start + MOST_BINS - 1])
+    for start in range(0, len(conditions), _MOST_BINS - 1):
+        some = tuple(conditions[start : start + _MOST_BINS - 1])
         among = (codes > start) & (codes <= start + len(some))
-        yield Binned(((codes - start) * among).astype(np.uint8), some, np.eye(len(some) + 1)[1:])
+        yield Binned(
+            ((codes - start) * among).astype(np.uint8), some.__getitem__, np.eye(len(some) + 1)[1:]
+        )
 
 
 def _time(column: Column, frame: pl.DataFrame, probe: Array) -> Iterator[Binned]:
@@ -85,8 +92,8 @@ def _text(column: Column, frame: pl.DataFrame, probe: Array) -> Iterator[Binned]
     for word, rows in frequent.group_by("word").agg("index").sort("word").iter_rows():
         codes = np.zeros(frame.height, dtype=np.uint8)
         codes[rows] = 1
-        condition = Condition(column=column.name, part="word", equals=word)
-        yield Binned(codes, (condition,), np.eye(2)[1:])
+        conditions = [Condition(column=column.name, part="word", equals=word)]
+        yield Binned(codes, conditions.__getitem__, np.eye(2)[1:])
 
 
 _BY_TYPE = {"number": _number, "category": _category, "time": _time, "text": _text}
@@ -116,19 +123,21 @@ def _ranges(subject: Condition, series: pl.Series, probe: Array) -> Binned:
         for start, stop in enumerate(range(width, bins + 1))
         if width <= _WIDEST_RANGE or start == 0 or stop == bins
     ]
-    conditions = [
-        replace(subject, equals=_as_written(float(str(distinct[start])), subject.part))
-        if few and stop == start + 1
-        else replace(subject, at_least=ends[start], below=ends[stop])
-        for start, stop in spans
-    ]
     if series.has_nulls():
         codes[np.isnan(values)] = bins
-        conditions.append(Condition(column=subject.column, missing=True))
         spans.append((bins, bins + 1))
+
+    def condition(index: int) -> Condition:
+        start, stop = spans[index]
+        if start == bins:
+            return Condition(column=subject.column, missing=True)
+        if few and stop == start + 1:
+            return replace(subject, equals=_as_written(float(str(distinct[start])), subject.part))
+        return replace(subject, at_least=ends[start], below=ends[stop])
+
     starts, stops = np.array(spans).reshape(-1, 2).T[:, :, None]
-    places = np.arange(bins + 1)
-    return Binned(codes, tuple(conditions), ((starts <= places) & (places < stops)).astype(float))
+    places = np.arange(bins + series.has_nulls())
+    return Binned(codes, condition, ((starts <= places) & (places < stops)).astype(float))
 
 
 def _round_cuts(ordered: Array) -> list[float]:

@@ -57,9 +57,8 @@ class Scale:
     def _of(cls, step: Array, score: Array) -> "Scale":
         return cls(step, np.bincount(step, score) / np.maximum(np.bincount(step), 1))
 
-    def chance(self, happened: Array, weight: Array) -> Array:
+    def chance(self, events: Array, trials: Array) -> Array:
         """Per step, the chance of the event: a logistic fit that is linear between a few knots."""
-        trials, events = np.bincount(self.step, weight), np.bincount(self.step, weight * happened)
         basis = self._basis(trials, min(events.sum(), trials.sum() - events.sum()))
         ridge = _RIDGE * np.eye(basis.shape[1])
         heights = np.zeros(basis.shape[1])

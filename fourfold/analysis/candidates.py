@@ -1,18 +1,21 @@
 """The most promising slice on each column and each pair of columns, from one count of cells."""
 
 import math
+from collections.abc import Container
 from copy import copy
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from fourfold.analysis.bins import LEAST_ROWS, MOST_BINS, Binned
-from fourfold.analysis.evidence import CELLS, View
+from fourfold.analysis.bins import LEAST_ROWS, Binned
+from fourfold.analysis.evidence import CELLS
+from fourfold.analysis.halves import Half
 from fourfold.metrics.predictions import Array
 from fourfold.records.diagnosis import Condition, SliceKind
 from fourfold.stats.variance import dot
 
+LEAST_GAIN = -6.0
 _STRIDE = 64
 """Room for the cells and for rows set aside. With two bins, a cell then fits in 16 bits."""
 _MOST_PAIRED = 24
@@ -37,25 +40,26 @@ class Candidate:
     gain: float
     """The squared z-score, less what picking the best of so many such slices gives for free."""
     place: Place
-    conditions: tuple[Condition, ...]
+    picks: tuple[int, ...]
+    """Which condition of each column."""
     signal: int
     sign: int
 
 
 class Tally:
-    """One view on the search rows that are still in play."""
+    """The signals of the search rows, as means per cell."""
 
-    def __init__(self, view: View, weight: Array, weighted: bool) -> None:
-        rows = len(weight)
-        cell = view.cell[:rows].astype(np.intp)
-        mass = np.bincount(cell, weight, _STRIDE)
-        self.view, self.total = view, float(mass.sum())
-        self.cell = np.where(weight > 0, view.cell[:rows], np.uint16(CELLS))
-        self.weight = weight if weighted else None
-        inflation = dot(weight, weight) / self.total
+    def __init__(self, half: Half, weighted: bool) -> None:
+        view = self.view = half.view
+        mass = np.bincount(view.cell, half.mass, _STRIDE)
+        self.total = float(mass.sum())
+        self.weight = half.weight if weighted else None
+        self.cell = view.cell.astype(np.uint16)[view.outcome[half.rows]]
+        np.putmask(self.cell, half.weight == 0, CELLS)
+        inflation = half.squares.sum() / self.total
 
         def means(values: Array) -> Array:
-            sums = np.bincount(cell, weight * values[:rows], _STRIDE)
+            sums = np.bincount(view.cell, half.mass * values, _STRIDE)
             return np.divide(sums, mass, out=np.zeros(_STRIDE), where=mass > 0)
 
         table = [(mass > 0).astype(float)]
@@ -67,29 +71,31 @@ class Tally:
                 implied = means(signal.variance)
             # Half from the rows themselves, or a few rare events would top the list.
             table += [value, inflation * (implied + value**2) / 2]
+        self.loss_variance = dot(mass, value**2) / self.total
+        """Of the last signal, which is the loss if the view has one."""
         uncorrected = view.signals[0].uncorrected
         table.append(table[1] if uncorrected is None else means(uncorrected))
-        self.deviation = math.sqrt(dot(mass, value**2) / self.total) or 1.0
-        """Of the last signal, which is the loss if the view has one."""
         self.table, self.uncorrected = np.array(table), dot(mass, table[-1])
 
     def without(self, rows: Array) -> "Tally":
         """These rows count for no slice any more, but still among the rest."""
         fewer = copy(self)
-        fewer.cell = np.where(rows[: len(self.cell)], np.uint16(CELLS), self.cell)
+        fewer.cell = self.cell.copy()
+        np.putmask(fewer.cell, rows[: len(self.cell)], CELLS)
         return fewer
 
     def sums(self, columns: list[Binned]) -> Array:
-        """Each row of the table summed over each slice: an axis per column, by its conditions."""
-        index = self.cell
-        for column, stride in zip(columns, (_STRIDE, _STRIDE * MOST_BINS), strict=False):
-            index = index + column.codes * np.uint16(stride)
-        first, *rest = (column.covers for column in columns)
-        second = rest[0] if rest else np.ones((1, 1))
-        counts = np.bincount(index, self.weight, second.shape[1] * MOST_BINS * _STRIDE)
-        used = counts.reshape(-1, MOST_BINS, _STRIDE)[:, : first.shape[1]].astype(float)
-        by_bin = (used @ self.table.T).transpose(2, 1, 0)
-        return np.asarray(first @ np.ascontiguousarray(by_bin) @ second.T)
+        """Each row of the table summed over each slice that the columns' conditions make."""
+        first, second = columns[0].covers, columns[1].covers if columns[1:] else np.ones((1, 1))
+        shape = second.shape[1], first.shape[1]
+        index = columns[0].codes * np.uint16(_STRIDE)
+        if columns[1:]:
+            index += columns[1].codes * np.uint16(_STRIDE * shape[1])
+        index += self.cell
+        counts = np.bincount(index, self.weight, math.prod(shape) * _STRIDE)
+        by_bin = self.table @ counts.reshape(-1, _STRIDE).astype(float).T
+        sums = first @ by_bin.reshape(-1, *shape).transpose(0, 2, 1) @ second.T
+        return np.asarray(sums.reshape(len(sums), -1))
 
 
 class Scanner:
@@ -97,7 +103,7 @@ class Scanner:
 
     def __init__(self, columns: list[Binned], tallies: list[Tally]) -> None:
         self.columns, self.tallies = columns, tallies
-        self._single = math.log(sum(len(column.conditions) for column in columns))
+        self._single = math.log(sum(len(column.covers) for column in columns))
 
     def everywhere(self) -> list[tuple[SliceKind, Candidate]]:
         """At every column, and at every pair of the columns that do best alone."""
@@ -114,38 +120,46 @@ class Scanner:
             found += [item for at in alone + together for item in at.items()]
         return found
 
-    def at(self, place: Place) -> dict[SliceKind, Candidate]:
+    def at(
+        self, place: Place, kinds: Container[SliceKind] = ("wrong", "hard")
+    ) -> dict[SliceKind, Candidate]:
         tally, columns = self.tallies[place.view], [self.columns[i] for i in place.columns]
         sums = tally.sums(columns)
-        width = sums.shape[2]
-        sums = sums.reshape(len(sums), -1)
         rows, rest = sums[0], 1 - sums[0] / tally.total
-        sizable = (rows >= LEAST_ROWS) & (rest * tally.total >= LEAST_ROWS)
+        sizable = (rows >= LEAST_ROWS) & (rest >= 1 - _LARGEST_SHARE)
+        discount, free = _SECOND_CONDITION ** (len(columns) - 1), 2 * len(columns) * self._single
+        # Single columns are ranked however little they gain, to choose which of them to pair.
+        least = max(0, LEAST_GAIN + free) / discount if columns[1:] else 0
         best: dict[SliceKind, Candidate] = {}
         for index, signal in enumerate(tally.view.signals):
-            value, variance, kind = sums[1 + 2 * index], sums[2 + 2 * index], signal.kind
-            allowed = sizable & (rest >= 1 - _LARGEST_SHARE) & (variance > 0)
-            squared = np.divide(value**2, variance * rest, out=np.zeros_like(rows), where=allowed)
-            squared *= squared >= signal.least_effect**2 * rows * rest
+            if (kind := signal.kind) not in kinds:
+                continue
+            value, variance = sums[1 + 2 * index], sums[2 + 2 * index] * rest
+            size = np.abs(value) if signal.name == "bias" else value
+            some = np.flatnonzero((size * np.abs(value) > least * variance) & sizable)
+            some = some[variance[some] > 0]
+            squared = value[some] ** 2 / variance[some]
+            matters = squared >= signal.least_effect**2 * rows[some] * rest[some]
+            some, squared = some[matters], squared[matters]
+            if not len(some):
+                continue
             if signal.name == "bias":
-                mirrored = np.abs(sums[-1]) * rest < np.abs(tally.uncorrected - sums[-1]) * (
-                    1 - rest
-                )
-                squared *= np.where(mirrored, _MIRROR_DISCOUNT, 1)
-            else:
-                squared *= value > 0
-            gains = (
-                squared * _SECOND_CONDITION ** (len(columns) - 1) - 2 * len(columns) * self._single
-            )
+                inside, left = sums[-1, some], rest[some]
+                mirrored = np.abs(inside) * left < np.abs(tally.uncorrected - inside) * (1 - left)
+                squared[mirrored] *= _MIRROR_DISCOUNT
+            gains = discount * squared - free
             if kind == "hard":
                 # By z alone the winner is a huge slice that says only where the classes meet.
-                excess = np.divide(value, rows, out=np.zeros_like(rows), where=allowed)
-                gains *= np.where(gains > 0, (excess / tally.deviation) ** 2, 1)
+                excess = (value[some] / rows[some]) ** 2 / tally.loss_variance
+                gains *= np.where(gains > 0, excess, 1)
             # Of equal slices the first is the simplest, whatever the last bits of their sums say.
             top = int(np.argmax(gains >= gains.max() - _ROUNDING))
-            gain = round(float(gains[top]), 5)
-            if squared[top] > 0 and (kind not in best or gain > best[kind].gain):
-                picked = zip(columns, divmod(top, width), strict=False)
-                conditions = tuple(column.conditions[i] for column, i in picked)
-                best[kind] = Candidate(gain, place, conditions, index, int(np.sign(value[top])))
+            gain, sign = round(float(gains[top]), 5), int(np.sign(value[some[top]]))
+            if kind not in best or gain > best[kind].gain:
+                picks = np.unravel_index(some[top], [len(column.covers) for column in columns])
+                best[kind] = Candidate(gain, place, tuple(map(int, picks)), index, sign)
         return best
+
+    def conditions(self, candidate: Candidate) -> tuple[Condition, ...]:
+        picked = zip(candidate.place.columns, candidate.picks, strict=True)
+        return tuple(self.columns[column].condition(pick) for column, pick in picked)

@@ -10,7 +10,6 @@ import numpy as np
 from fourfold.analysis.calibration import SURE, Scale, by_rank, gives_chances, logit
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.records.diagnosis import SliceKind
-from fourfold.stats.variance import dot
 
 CELLS = 62
 _CLASSES_ONE_BY_ONE = 6
@@ -26,7 +25,7 @@ class Signal:
     """`y - p`; log loss beyond the entropy of `p`; or the loss itself."""
     value: Array
     variance: Array | None = None
-    """Each row's variance if the model is right. None if all rows are taken to share one."""
+    """The variance if the model is right. None if all rows are taken to share one."""
     uncorrected: Array | None = None
     """Of a bias: before allowing for what is off everywhere."""
 
@@ -42,10 +41,12 @@ class Signal:
 
 @dataclass(frozen=True)
 class View:
-    """Signals that are nearly constant within each cell, so that counts of cells can sum them."""
+    """Rows of equal outcome have equal signals, so the signals are held once per outcome."""
 
+    outcome: Array
+    """For each row."""
     cell: Array
-    """Each row's cell, below CELLS."""
+    """For each outcome, a coarser code below CELLS within which the signals hardly vary."""
     signals: tuple[Signal, ...]
     of_class: int | None = None
     """The class whose probability is judged."""
@@ -71,8 +72,8 @@ def evidence(predictions: Predictions) -> Evidence:
             ]
     else:
         # With no chances to hold it to, even a perfect model errs more in some places.
-        missed = label != predictions.prediction
-        views = [lambda _: View(missed.view(np.uint8), (Signal("loss", missed.astype(float)),))]
+        missed = (label != predictions.prediction).astype(np.intp)
+        views = [lambda _: View(missed, np.arange(2), (Signal("loss", np.arange(2.0)),))]
     return lambda weight: [view(weight) for view in views]
 
 
@@ -81,32 +82,30 @@ def _event(
 ) -> Callable[[Array], View]:
     scale = Scale.even(logit(score)) if stated else Scale.ranked(score)
     outcome = 2 * scale.step + happened
-    uncorrected = happened - score if stated else None
+    y = np.arange(2 * len(scale.middle)) % 2
+    uncorrected = y - np.repeat(1 / (1 + np.exp(-scale.middle)), 2) if stated else None
 
     def view(weight: Array) -> View:
-        # Worked out for each step and label, then looked up for each row.
-        p = np.repeat(scale.chance(happened, weight), 2)
-        y = np.arange(len(p)) % 2
+        mass = np.bincount(outcome, weight, len(y)).reshape(-1, 2)
+        p = np.repeat(scale.chance(mass[:, 1], mass.sum(axis=1)), 2)
         odds, spread = logit(p), p * (1 - p)
-        signals = [Signal("bias", (y - p)[outcome], spread[outcome], uncorrected)]
+        signals = [Signal("bias", y - p, spread, uncorrected)]
         if with_loss:
             signals += [
-                Signal("surprise", ((p - y) * odds)[outcome], (spread * odds**2)[outcome]),
-                Signal("loss", -np.log(np.where(y, p, 1 - p))[outcome]),
+                Signal("surprise", (p - y) * odds, spread * odds**2),
+                Signal("loss", -np.log(np.where(y, p, 1 - p))),
             ]
         # On the arcsine scale, equal widths hide equally little.
         angle = np.arcsin(np.sqrt(p))
         level = (angle - angle.min()) / (np.ptp(angle) + SURE) * (CELLS // 2)
-        cell = (2 * level.astype(int) + y).astype(np.uint8)
-        return View(cell[outcome], tuple(signals), of_class)
+        return View(outcome, 2 * level.astype(int) + y, tuple(signals), of_class)
 
     return view
 
 
 def _residuals(scale: Scale, residual: Array, weight: Array) -> View:
     own = residual - scale.trend(residual, weight)[scale.step]
-    signals = (Signal("bias", own, uncorrected=residual), Signal("loss", np.abs(residual)))
-    return View(_cells(own, np.abs(residual)), signals)
+    return _row_by_row(Signal("bias", own, uncorrected=residual), Signal("loss", np.abs(residual)))
 
 
 def _all_classes(label: Array, score: Array) -> Callable[[Array], View]:
@@ -116,36 +115,11 @@ def _all_classes(label: Array, score: Array) -> Callable[[Array], View]:
 
     def view(weight: Array) -> View:
         beyond = loss - scale.trend(loss, weight)[scale.step]
-        return View(_cells(beyond, loss), (Signal("surprise", beyond), Signal("loss", loss)))
+        return _row_by_row(Signal("surprise", beyond), Signal("loss", loss))
 
     return view
 
 
-def _cells(residual: Array, loss: Array) -> Array:
-    cell = by_rank(residual, _RESIDUAL_CELLS) * _LOSS_CELLS + by_rank(loss, _LOSS_CELLS)
-    return np.asarray(cell, dtype=np.uint8)
-
-
-def standing_out(
-    signal: Signal, inside: Array, weight: Array, half: slice, cluster: Array | None
-) -> float:
-    """By how many standard errors the signal's mean in a slice exceeds that of the other rows.
-
-    The variance is the largest of what the model implies, what the rows show and what whole
-    groups show, each taken as if the slice were like the rest. So a few rare events, one outlier
-    or one group can never make a slice stand out.
-    """
-    value, inside, weight = signal.value[half], inside[half], weight[half]
-    total = float(weight.sum())
-    if total == 0:
-        return 0.0
-    centred = value - dot(weight, value) / total
-    lever = weight * (inside - dot(weight, inside) / total)
-    terms = lever * centred
-    if signal.variance is None:
-        implied = dot(lever, lever) * dot(weight * centred, centred) / total
-    else:
-        implied = dot(lever * lever, signal.variance[half])
-    sums = terms[:0] if cluster is None else np.bincount(cluster[half], terms)
-    variance = max(implied, dot(terms, terms), dot(sums, sums))
-    return float(terms.sum() / np.sqrt(variance)) if variance > 0 else 0.0
+def _row_by_row(residual: Signal, loss: Signal) -> View:
+    cell = by_rank(residual.value, _RESIDUAL_CELLS) * _LOSS_CELLS + by_rank(loss.value, _LOSS_CELLS)
+    return View(np.arange(len(cell)), cell, (residual, loss))

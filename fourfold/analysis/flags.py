@@ -175,7 +175,7 @@ FLAGS = {
     "borderline": Flag("A slightly different output would have been right.", _borderline),
     "confident": Flag("The model was far on the wrong side.", _confident),
     "suspected_mislabel": Flag(
-        "Two families of models agree on another label.", _suspected_mislabel, categorizes=False
+        "Two families of models dispute the label.", _suspected_mislabel, categorizes=False
     ),
     "every_model": Flag("Every model gets the row wrong.", _every_model, categorizes=False),
 }

@@ -10,7 +10,6 @@ from fourfold.config.models import ModelSpec
 from fourfold.metrics.predictions import Array, Predictions
 
 _SAME_FAMILY = {"decision_tree": "random_forest"}
-_LEAST_CHANCE = 0.5
 _SHARE_OF_USUAL = 0.25
 _OUTLYING_MISSES = 8.0
 """In regression, how many median misses away a label is in doubt: over five deviations."""
@@ -62,34 +61,26 @@ def _family(spec: ModelSpec) -> str:
 
 
 def _doubted_classes(judges: list[Predictions], family: Array) -> tuple[Array, Array, Array]:
-    label = judges[0].label
-    own, rivals = zip(*map(_verdict, judges), strict=True)
-    chance = np.maximum(np.stack(own), SURE)
-    pooled = np.einsum("m,mr->r", _pooling(chance), chance)
-    places, suggested = _agreed(np.stack(rivals), family)
-    # Models that are never sure of a class are in no position to dispute it.
-    odd = pooled[places] <= _SHARE_OF_USUAL * _usual(pooled, label)[label[places]]
-    return places[odd], suggested[odd], 1 - pooled[places[odd]]
+    label, rows = judges[0].label, np.arange(len(judges[0]))
+    own, disputes = [], []
+    for judge in judges:
+        chances = _by_class(judge, slice(None))
+        own.append(np.maximum(chances[rows, label].astype(np.float64), SURE))
+        disputes.append(own[-1] < chances.max(axis=1))
+    shares = _pooling(np.stack(own))
+    pooled = np.einsum("m,mr->r", shares, own)
+    usual = np.bincount(label, pooled) / np.maximum(np.bincount(label), 1)
+    # Models that are never sure of a class, such as a rare one, are in no position to dispute it.
+    odd = pooled <= _SHARE_OF_USUAL * usual[label]
+    places = np.flatnonzero(odd & _two_agree(np.stack(disputes), family))
+    likely = np.einsum("m,mrk->rk", shares, [_by_class(judge, places) for judge in judges])
+    likely[np.arange(len(places)), label[places]] = -1
+    return places, likely.argmax(axis=1), 1 - pooled[places]
 
 
-def _usual(chance: Array, label: Array, classes: int = 0) -> Array:
-    """For each class, the mean chance that its rows get."""
-    sizes = np.bincount(label, minlength=classes)
-    return np.asarray(np.bincount(label, chance, classes) / np.maximum(sizes, 1))
-
-
-def _verdict(judge: Predictions) -> tuple[Array, Array]:
-    """Each row's chance of its own label, and the other class that it typifies, or else -1.
-
-    A row typifies a class when it scores for it as high as that class's rows do on average. Being
-    the likelier class is not enough: nearly every row of a rare class would be doubted.
-    """
-    score, label = np.asarray(judge.score), judge.label
-    chances = np.stack([1 - score, score], axis=1) if score.ndim == 1 else score
-    rows, top, classes = np.arange(len(label)), chances.argmax(axis=1), chances.shape[1]
-    own = chances[rows, label].astype(np.float64)
-    typical = np.maximum(_usual(own, label, classes), _LEAST_CHANCE)
-    return own, np.where((top != label) & (chances[rows, top] >= typical[top] - SURE), top, -1)
+def _by_class(judge: Predictions, places: Array | slice) -> Array:
+    score = np.asarray(judge.score)[places]
+    return np.stack([1 - score, score], axis=1) if score.ndim == 1 else score
 
 
 def _pooling(chance: Array) -> Array:
@@ -109,16 +100,13 @@ def _doubted_numbers(judges: list[Predictions], family: Array) -> tuple[Array, A
     # A model that is exact on most rows has no median miss to measure by.
     usual = np.median(sizes, axis=1)
     usual = np.where(usual > 0, usual, np.maximum(sizes.mean(axis=1), SURE))[:, None]
-    places, _ = _agreed(np.where(sizes > _OUTLYING_MISSES * usual, misses > 0, -1), family)
+    far = _OUTLYING_MISSES * usual
+    places = np.flatnonzero(_two_agree(misses > far, family) | _two_agree(misses < -far, family))
     doubt = np.median(sizes[:, places] / usual, axis=0)
     return places, np.median(predicted[:, places], axis=0), doubt
 
 
-def _agreed(votes: Array, family: Array) -> tuple[Array, Array]:
-    """The rows on which models of two families cast the same vote, and that vote; -1 abstains."""
-    agreed = np.full(votes.shape[1], -1)
-    for first, second in zip(*np.nonzero(family[:, None] < family), strict=True):
-        same = (votes[first] == votes[second]) & (agreed < 0)
-        agreed[same] = votes[first][same]
-    places = np.flatnonzero(agreed >= 0)
-    return places, agreed[places]
+def _two_agree(votes: Array, family: Array) -> Array:
+    """The rows that models of at least two families vote for."""
+    by_family = [votes[family == one].any(axis=0) for one in np.unique(family)]
+    return np.asarray(np.count_nonzero(by_family, axis=0) >= 2)

@@ -8,8 +8,9 @@ from itertools import count
 import numpy as np
 
 from fourfold.analysis.bins import LEAST_ROWS, Binned
-from fourfold.analysis.candidates import Candidate, Scanner, Tally
-from fourfold.analysis.evidence import evidence, standing_out
+from fourfold.analysis.candidates import LEAST_GAIN, Candidate, Scanner, Tally
+from fourfold.analysis.evidence import evidence
+from fourfold.analysis.halves import Half
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.records.diagnosis import Condition, SliceKind
 from fourfold.stats.intervals import two_sided_p
@@ -18,7 +19,6 @@ from fourfold.stats.variance import Units
 
 FALSE_DISCOVERY_RATE = 0.05
 _MOST_SLICES: dict[SliceKind, int] = {"wrong": 8, "hard": 3}
-_LEAST_GAIN = -6.0
 _LEAST_Z = 2.5
 """A slice that stands out less than this on the rows that suggested it is not worth a test."""
 _MOST_TRIES = 30
@@ -59,13 +59,16 @@ class _Search:
         self.first, self.second = slice(searched), slice(searched, None)
         self.columns, self.pick, self.evidence = columns, pick, evidence(predictions)
         self._play(np.ones(len(predictions), dtype=bool))
-        self.first_views = self.views
+        self.at_first = self.halves
 
     def _play(self, rows: Array) -> None:
         """Go on with these rows alone, and measure anew what is off everywhere."""
-        self.rows, self.in_play = rows, self.weight * rows
-        self.views = self.evidence(self.in_play)
-        tallies = [Tally(view, self.in_play[self.first], self.weighted) for view in self.views]
+        self.rows, weight = rows, self.weight * rows
+        self.halves = [
+            [Half.of(view, half, weight, self.cluster) for half in (self.first, self.second)]
+            for view in self.evidence(weight)
+        ]
+        tallies = [Tally(first, self.weighted) for first, _ in self.halves]
         self.scanner = Scanner(self.columns, tallies)
 
     def _set_aside(self, found: Found) -> None:
@@ -105,7 +108,7 @@ class _Search:
         heap = sorted((-one.gain, next(turn), one, None) for one in promising)
         tested: list[Found] = []
         tries = 0
-        while heap and -heap[0][0] > _LEAST_GAIN and tries < _MOST_TRIES:
+        while heap and -heap[0][0] > LEAST_GAIN and tries < _MOST_TRIES:
             _, _, candidate, scanned_by = heapq.heappop(heap)
             if scanned_by is self.scanner:
                 tries += 1
@@ -115,29 +118,33 @@ class _Search:
                 self._set_aside(found)
                 if len(tested) == _MOST_SLICES[kind]:
                     break
-            if fresh := self.scanner.at(candidate.place).get(kind):
+            if fresh := self.scanner.at(candidate.place, [kind]).get(kind):
                 heapq.heappush(heap, (-fresh.gain, next(turn), fresh, self.scanner))
         return tested
 
     def _test(self, kind: SliceKind, candidate: Candidate) -> Found | None:
-        view, inside = self.views[candidate.place.view], self.pick(candidate.conditions)
-        signal, new = view.signals[candidate.signal], inside & self.rows
+        conditions = self.scanner.conditions(candidate)
+        inside = self.pick(conditions)
+        new = inside & self.rows
         if 2 * np.count_nonzero(new[self.first]) < np.count_nonzero(inside[self.first]):
             return None
         # It must add to the slices before it, and also hold as stated: whole, against all rows.
-        claims = [(signal, new, self.in_play)]
+        claims = [(self.halves[candidate.place.view], new)]
         if not self.rows.all():
-            at_first = self.first_views[candidate.place.view].signals[candidate.signal]
-            claims.append((at_first, inside, self.weight))
+            claims.append((self.at_first[candidate.place.view], inside))
 
-        def z(half: slice) -> float:
-            if np.count_nonzero(new[half]) < LEAST_ROWS // 2:
-                return 0.0
-            return min(candidate.sign * standing_out(*one, half, self.cluster) for one in claims)
+        def z(side: int) -> float:
+            scores = []
+            for halves, rows in claims:
+                half = halves[side]
+                if np.count_nonzero(rows[half.rows]) < LEAST_ROWS // 2:
+                    return 0.0
+                signal = half.view.signals[candidate.signal]
+                scores.append(candidate.sign * half.standing_out(signal, rows))
+            return min(scores)
 
-        if z(self.first) < _LEAST_Z:
+        if z(0) < _LEAST_Z:
             return None
-        p_value = two_sided_p(max(z(self.second), 0.0))
-        return Found(
-            candidate.conditions, kind, signal.name, candidate.sign, view.of_class, inside, p_value
-        )
+        view, p_value = self.halves[candidate.place.view][0].view, two_sided_p(max(z(1), 0.0))
+        name = view.signals[candidate.signal].name
+        return Found(conditions, kind, name, candidate.sign, view.of_class, inside, p_value)

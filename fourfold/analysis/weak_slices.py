@@ -71,7 +71,7 @@ def find_weak_slices(
     probe = sample(mix(draws[kept[order[:searched]]]), _PROBE_ROWS)
     binned = bin_columns(frame.filter(first), columns, probe)
     left_out = _giveaways(binned, columns, predictions.take(np.arange(searched)))
-    binned = [one for one in binned if one.conditions[0].column not in left_out]
+    binned = [one for one in binned if one.first.column not in left_out]
     if not binned:
         return skipped("no input column has values that enough rows share")
 
@@ -110,10 +110,8 @@ def _giveaways(
 ) -> tuple[str, ...]:
     """Columns are often dropped because they leak the label. A slice on one says nothing."""
     dropped = {column.name for column in columns if column.role in ("ignored", "cost")}
-    suspects = (one for one in binned if one.conditions[0].column in dropped)
-    leaks = {
-        one.conditions[0].column for one in suspects if _tells(one, predictions) >= _GIVES_AWAY
-    }
+    suspects = (one for one in binned if one.first.column in dropped)
+    leaks = {one.first.column for one in suspects if _tells(one, predictions) >= _GIVES_AWAY}
     return tuple(sorted(leaks))
 
 
