@@ -39,9 +39,9 @@ hypotheses:
     change: {threshold: 0.35}
     metric: recall
     guard: {precision: 0.20}  # precision may fall by at most this
-  shallow-trees:
-    statement: Shallow trees overfit less, and so rank flights better.
-    model: xgboost
+  shallow-tree:
+    statement: A shallow tree overfits less, and so ranks flights better.
+    model: decision_tree
     change: {params.max_depth: 2}
   no-destination:
     statement: With about 100 values, the destination adds more noise than signal.

@@ -1,6 +1,8 @@
 """Runs named tasks, one at a time or side by side, wherever a launcher sends them."""
 
 import logging
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
@@ -58,6 +60,9 @@ class Stages:
         return max(1, self.cores // max(1, tasks))
 
     def _gather(self, calls: dict[str, Call]) -> dict[str, Any]:
+        if threading.current_thread() is threading.main_thread():
+            # Importing Polars makes waits resume after a signal, which would put off Ctrl-C.
+            signal.siginterrupt(signal.SIGINT, True)
         pending = {name: self.launch(name, call) for name, call in calls.items()}
         done = {}
         for name, one in pending.items():

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 import xxhash
 
+from fourfold.analysis.arrays import as_polars
 from fourfold.config.reading import table_settings
 from fourfold.faults import ConfigError, DataError, GateError
 from fourfold.flows.launch import Request, run_direct
@@ -43,7 +44,7 @@ def evaluate(
     elif target is None:
         raise ConfigError('With a frame, name the column to predict: target="COLUMN".')
     else:
-        path = str(_keep(_as_polars(source), Path(out)))
+        path = str(_keep(as_polars(source), Path(out)))
     config, short = table_settings(path, target, positive, score, prediction)
     request = Request(config, Path(out), {**short, **(settings or {})}, fresh)
     try:
@@ -56,18 +57,6 @@ def evaluate(
 def load(run_dir: Location) -> Run:
     """Open a stored run."""
     return Run(**vars(read_result(run_dir)))
-
-
-def _as_polars(frame: Any) -> pl.DataFrame:
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame.lazy().collect()
-    if not hasattr(frame, "iloc"):
-        raise ConfigError(f"Give a path or a Polars or pandas frame, not a {type(frame).__name__}.")
-    try:
-        # A named index, such as the rows' ids, is a column of the table.
-        return pl.from_pandas(frame, include_index=any(frame.index.names))
-    except (TypeError, ValueError) as error:
-        raise DataError(f"The frame cannot be read: {error}") from None
 
 
 def _keep(frame: pl.DataFrame, out: Path) -> Path:

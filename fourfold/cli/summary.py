@@ -28,6 +28,8 @@ def print_run(folder: Path, as_json: bool) -> None:
         print_grid(out, tables.confusion(result, best))
         print_grid(out, tables.categories(result, best), most=4)
         print_grid(out, tables.weak_slices(result, best), most=2)
+        if result.models[best].slice_search.outcome == "none":
+            say(out, "No weak slice was found.")
         print_grid(out, tables.verdicts(result))
         print_grid(out, tables.gates(result))
     warnings = tuple((one.code, one.message) for one in result.checks if one.outcome == "warn")
@@ -38,7 +40,7 @@ def print_run(folder: Path, as_json: bool) -> None:
         say(out, f"\n{result.loop.summary}")
     if result.proposals:
         say(out, "\nWorth testing next (experiments.md has the YAML)", "bold")
-        say(out, "\n".join(f" {one.statement}" for one in result.proposals))
+        say(out, "\n".join(f" {one.name}: {one.evidence}" for one in result.proposals))
     say(out, f"\nFiles in {_short(folder)}{os.sep}", "bold")
     say(out, "  " + "  ".join(_main_files(folder, result)))
 

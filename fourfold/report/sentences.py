@@ -1,5 +1,7 @@
 """A run's answers in plain sentences."""
 
+from typing import Literal
+
 from fourfold.records.digits import digits
 from fourfold.records.result import Result
 
@@ -58,19 +60,30 @@ def lead(result: Result) -> str:
         return f"{result.best} has {metric} {digits(figure, metric)}. {figure.note or ''}".strip()
     where = " on the validation rows" if "validation" in result.split.rows else ""
     text = f"{result.best} has the best {metric}{where}"
+    if result.best == result.baseline:
+        ahead = [name for name in result.models if _standing(result, name) == "ahead"]
+        if ahead:
+            return f"{text}, yet on the test rows it is clearly behind {listed(ahead)}."
+        text += ", so no model improves on this baseline"
     level = list(result.as_good)
-    change = best.against_baseline and best.against_baseline.difference
-    if change and change.low is not None and change.high is not None:
-        low, high = sorted(
-            end if result.higher_is_better else -end for end in (change.low, change.high)
-        )
-        if low > 0:
+    match _standing(result, result.best):
+        case "ahead":
             text += f" and clearly beats {result.baseline}"
-        elif high < 0:
+        case "behind":
             text += f", yet {result.baseline} clearly beats it on the test rows"
-        elif result.baseline and result.baseline not in level:
+        case "level" if result.baseline and result.baseline not in level:
             level.append(result.baseline)
-    return f"{text}, but cannot be told from {listed(level)}." if level else f"{text}."
+    return f"{text}, but it cannot be told from {listed(level)}." if level else f"{text}."
+
+
+def _standing(result: Result, name: str) -> Literal["ahead", "behind", "level"] | None:
+    """Against the baseline, on the judged rows."""
+    against = result.models[name].against_baseline
+    if against is None or against.difference.low is None or against.difference.high is None:
+        return None
+    if against.difference.low <= 0 <= against.difference.high:
+        return "level"
+    return "ahead" if (against.difference.low > 0) == result.higher_is_better else "behind"
 
 
 def status(result: Result) -> str:
@@ -125,7 +138,7 @@ def where_wrong(result: Result) -> str:
     model, text = result.models[result.best], errors(result, result.best)
     if model.weak_slices:
         weak = model.weak_slices[0]
-        return f"{text} Its weakest spot is {weak.rule}: {weak.finding}"
+        return f"{text} The clearest weak slice is [{weak.rule}]. {weak.finding}"
     return f"{text} No weak slice was found." if model.slice_search.outcome == "none" else text
 
 
@@ -134,4 +147,4 @@ def next_step(result: Result) -> str:
         return result.loop.summary
     if not result.proposals:
         return "Nothing in this run points to a change worth testing."
-    return f"{result.proposals[0].statement} {result.proposals[0].evidence}"
+    return f'{result.proposals[0].evidence} So test this: "{result.proposals[0].statement}"'

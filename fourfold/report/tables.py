@@ -139,8 +139,9 @@ def before_and_after(effect: Effect) -> tuple[str, str]:
 
 
 def verdicts(result: Result) -> Grid:
+    refitted = any(one.baseline_fits or one.experiment_fits for one in result.hypotheses.values())
     return Grid(
-        "Hypotheses",
+        "Hypotheses" + " (a retrained model counts with its mean over several seeds)" * refitted,
         ("hypothesis", "metric", "from", "to", "difference", "verdict"),
         tuple(
             (

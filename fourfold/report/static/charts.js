@@ -41,7 +41,7 @@ const CHARTS = {
       line(steps(positives), "blue", { label: "positives", stepped: true, fill: true, backgroundColor: `${tone("blue")}33` }),
       line(steps(negatives), "orange", { label: "negatives", stepped: true, borderDash: [6, 3], backgroundColor: "transparent" }),
     ];
-    const yAxis = { min: 0, ticks: { format: { style: "percent" } } };
+    const yAxis = { min: 0, ticks: { format: { style: "percent", minimumFractionDigits: 0, maximumFractionDigits: 1 } } };
     return plot("scatter", { datasets }, ["score", "share of the label's rows"], { legend: true, yAxis });
   },
   calibration({ reliability }) {

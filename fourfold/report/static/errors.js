@@ -1,6 +1,6 @@
 /* The error browser. Cells reach the page only as text nodes. */
-const PAGE = 10;
-const OURS = ["table", "row", "label", "score", "prediction", "category", "flags", "reason", "weak_slice", "pushed_by"];
+const PAGE = 6;
+const OURS = ["table", "row", "label", "score", "prediction", "category", "flags", "reason", "weak_slice", "pushed_by", "miss", "pair", "label_score"];
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -11,7 +11,9 @@ function element(tag, className, ...children) {
 function errorItem(row, textColumns) {
   const inputs = [...row].filter(([name]) => !OURS.includes(name));
   const score = row.get("score") && `, score ${Number(Number(row.get("score")).toPrecision(4))}`;
-  const head = ` Row ${row.get("row")}: actual ${row.get("label")}, predicted ${row.get("prediction")}${score ?? ""}`;
+  const isRegression = row.get("table") === "over" || row.get("table") === "under";
+  const shown = (name) => (isRegression ? Number(row.get(name)).toLocaleString("en", { maximumSignificantDigits: 6 }) : row.get(name));
+  const head = ` Row ${row.get("row")}: actual ${shown("label")}, predicted ${shown("prediction")}${score ?? ""}`;
   const cells = [...inputs, ["flags", row.get("flags")]].flatMap(([name, cell]) => [
     element("dt", "", name),
     element("dd", cell === null ? "quiet" : "", cell ?? "(empty)"),
@@ -67,7 +69,7 @@ function setUpBrowser(panel, examples, { textColumns, sliceColumns }) {
   }
 
   root.addEventListener("input", () => { limit = PAGE; show(); });
-  more.addEventListener("click", () => { limit += 2 * PAGE; show(); });
+  more.addEventListener("click", () => { limit += 4 * PAGE; show(); });
   root.hidden = false;
   show();
 }
