@@ -1,6 +1,8 @@
 """The chain as a Prefect flow, each stage a named task."""
 
+import functools
 import logging
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import ContextVar
 from datetime import datetime
@@ -16,8 +18,10 @@ from prefect.logging.handlers import APILogHandler
 from prefect.states import Failed
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from fourfold.config.data import DataConfig
 from fourfold.config.reading import read_config
 from fourfold.faults import ConfigError, FourfoldError
+from fourfold.flows.reasons import reason
 from fourfold.flows.stages import RETRY_DELAYS, Call, Pending, Stages, is_passing
 from fourfold.records.result import Result
 
@@ -59,23 +63,25 @@ def evaluation(
     `fourfold loop`. Refused data raises DataError and a failed gate raises GateError, each after
     the run is stored.
     """
+    # Here, since `serve` and `trigger` need the flow but none of its work.
+    from fourfold.flows.artifacts import post_artifacts
     from fourfold.flows.chain import run_chain
 
     outcome = OUTCOME.get(Future())
     _show_our_log()
     try:
         read = read_config(Path(config) if config else None, settings)
-        result = run_chain(Stages(_submit), read, Path(out), fresh, budget)
+        stages = Stages(functools.partial(_submit, read.data if _is_unattended() else None))
+        result = run_chain(stages, read, Path(out), fresh, budget)
         outcome.set_result(result)
+        post_artifacts(result, read.report.examples)
         return result.raise_unless_passed()
     except Exception as error:
         if not outcome.done():
             outcome.set_exception(error)
-        expected = isinstance(error, FourfoldError)
-        reason = str(error) if expected else f"{type(error).__name__}: {error}"
-        get_run_logger().error("%s", reason, exc_info=not expected)
+        get_run_logger().error("%s", reason(error), exc_info=not isinstance(error, FourfoldError))
         # The caller still gets the error, and the UI shows the reason in place of a traceback.
-        return cast(Result, Failed(message=reason, data=error))
+        return cast(Result, Failed(message=reason(error), data=error))
 
 
 class _RunLog(APILogHandler):
@@ -95,9 +101,26 @@ def _show_our_log() -> None:
     ours.setLevel(ours.level or logging.INFO)
 
 
-def _submit(name: str, call: Call) -> Pending:
+def _is_unattended() -> bool:
+    context = FlowRunContext.get()
+    return bool(context and context.flow_run and context.flow_run.deployment_id)
+
+
+def _once_settled(data: DataConfig, load: Callable[..., Any]) -> Callable[..., Any]:
+    """A schedule or a trigger can fire while the files are being written."""
+    from fourfold.flows.serving.settling import wait_until_settled
+
+    @functools.wraps(load)
+    def patient(*arguments: Any) -> Any:
+        wait_until_settled(data)
+        return load(*arguments)
+
+    return patient
+
+
+def _submit(awaited: DataConfig | None, name: str, call: Call) -> Pending:
     task = Task(
-        call.task,
+        _once_settled(awaited, call.task) if awaited and name == "load" else call.task,
         name=name.partition("/")[0],
         # Prefect would take braces in a plain name for a template.
         task_run_name=lambda: name,

@@ -40,29 +40,20 @@ log = logging.getLogger("fourfold.prefect")
 def evaluate(parameters: dict[str, Any], claims: Path) -> Result:
     """Make a flow run and see it through."""
     with get_client(sync_client=True) as client:
+        close_abandoned(client, claims)
         flow_run = client.create_flow_run(
             evaluation, parameters=evaluation.serialize_parameters(parameters), state=Pending()
         )
         with claimed(claims, flow_run.id):
-            try:
-                outcome, recorded = execute(flow_run, parameters)
-            except KeyboardInterrupt:
-                # Stages that are at work go on until we exit, but no longer report.
-                EventsWorker.set_client_override(NullEventsClient)
-                send_pending()
-                with suppress(httpx.HTTPError):
-                    close(client, flow_run.id, Cancelled(message="Stopped with Ctrl-C."))
-                raise
-        if recorded:
-            (claims / str(flow_run.id)).unlink(missing_ok=True)
-            with suppress(httpx.HTTPError):
-                close_abandoned(client, claims)
-        else:
-            log.warning("Prefect's server stopped answering, so its record of this run is partial.")
+            outcome, recorded = execute(client, flow_run, parameters)
+            if recorded:
+                (claims / str(flow_run.id)).unlink()
     return outcome.result().raise_unless_passed()
 
 
-def execute(flow_run: FlowRun, parameters: dict[str, Any] | None) -> tuple[Future[Result], bool]:
+def execute(
+    client: SyncPrefectClient, flow_run: FlowRun, parameters: dict[str, Any] | None
+) -> tuple[Future[Result], bool]:
     """The outcome, and whether the server has it too.
 
     The flow gets a thread of its own: Prefect would answer Ctrl-C only once each model had finished
@@ -75,20 +66,30 @@ def execute(flow_run: FlowRun, parameters: dict[str, Any] | None) -> tuple[Futur
         OUTCOME.set(outcome)
         try:
             state = run_flow(evaluation, flow_run, parameters, return_type="state")
-            assert isinstance(state, State)
             recorded.set()
-            problem: BaseException = FourfoldError(f"Prefect did not run it: {state.message}")
+            problem: BaseException = FourfoldError(f"Prefect did not start the run: {state}")
         except BaseException as error:
             problem = error
         if not outcome.done():
             outcome.set_exception(problem)
 
     (thread := threading.Thread(target=work, name="flow", daemon=True)).start()
-    # Once Polars is loaded, Ctrl-C no longer ends a wait that has no time limit.
-    while not wait([outcome], timeout=1).done:
-        pass
-    thread.join(REPORTING_SECONDS)
-    send_pending()
+    try:
+        # Once Polars is loaded, Ctrl-C no longer ends a wait that has no time limit.
+        while not wait([outcome], timeout=1).done:
+            pass
+        thread.join(REPORTING_SECONDS)
+    except KeyboardInterrupt:
+        # Stages that are at work go on until we exit, but no longer report.
+        EventsWorker.set_client_override(NullEventsClient)
+        send_pending()
+        with suppress(httpx.HTTPError):
+            close(client, flow_run.id, Cancelled(message="Stopped with Ctrl-C."))
+        raise
+    if recorded.is_set():
+        send_pending()
+    else:
+        log.warning("Prefect's server failed, so its record of this run is incomplete.")
     return outcome, recorded.is_set()
 
 
@@ -121,7 +122,7 @@ def close(client: SyncPrefectClient, flow_run_id: UUID, state: State[Any]) -> No
     except ObjectNotFound:
         return
     if not (found and found.is_final()):
-        found = client.set_flow_run_state(flow_run_id, state, force=True).state or state
+        client.set_flow_run_state(flow_run_id, found := state, force=True)
     time.sleep(RECORDING_SECONDS * 1.25)
     unfinished = filters.TaskRunFilter(
         flow_run_id=filters.TaskRunFilterFlowRunId(any_=[flow_run_id]),

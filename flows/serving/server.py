@@ -4,8 +4,9 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fourfold.faults import ConfigError, FourfoldError
@@ -40,8 +41,10 @@ def spawn(
 
 
 def stop(process: subprocess.Popen[bytes]) -> None:
+    assert process.stdin
+    process.stdin.close()
     try:
-        process.communicate(timeout=STOP_SECONDS)
+        process.wait(STOP_SECONDS)
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()
@@ -75,9 +78,21 @@ class Server:
         # Prefect also takes settings from files in the current folder.
         return spawn("server_main", arguments, environment, home("prefect"), [descriptor])
 
-    @property
-    def is_alive(self) -> bool:
-        return self.process.poll() is None
+    def answers(self, seconds: float) -> bool:
+        """Whether it answers a request within this time. False as soon as it has died."""
+        give_up = time.monotonic() + seconds
+        with suppress(OSError), socket.create_connection(self.listener.getsockname(), 5) as probe:
+            probe.sendall(b"GET /api/health HTTP/1.0\r\n\r\n")
+            probe.settimeout(0.2)
+            while self.process.poll() is None and time.monotonic() < give_up:
+                with suppress(TimeoutError):
+                    return b" 200 " in probe.recv(1024)
+        return False
+
+    def dies_within(self, seconds: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(seconds)
+        return self.process.returncode is not None
 
     def restart(self) -> None:
         self.process.kill()

@@ -65,7 +65,7 @@ def client_environment(address: Address | None) -> dict[str, str]:
     if address is None:
         return {"PREFECT_HOME": str(home("prefect")), **os.environ, **_NO_TELEMETRY, **quiet}
     # A proxy must see neither these requests nor their password.
-    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     if direct != "*":
         direct = f"{direct},127.0.0.1" if direct else "127.0.0.1"
     return {
