@@ -36,9 +36,17 @@ _NOT_OFFERED = (
 )  # fmt: skip
 """We fix these, or they refer to encoded columns, which users never see."""
 _MOST_ROUNDS = 1_000
+_MOST_TREES = 4_000
+"""Of a model with more than two classes, in which each round grows a tree per class."""
+_MANY_CLASSES = 20
+_TERMS_PER_TREE = 120
+_CELLS_PER_THREAD = 200_000
+"""With less to do, threads spend their time waiting for each other."""
 _PATIENCE = 20
 _UNWATCHED_ROUNDS = 100
 _LEAST_WATCHED = 10
+_COLUMN_TO_TERM = 50
+"""A tree samples its features; an ordinary column is this many times as likely as a term."""
 _LARGE = 50_000
 """From this many rows, a tenth is enough to watch, and a refit with it would add little."""
 
@@ -112,6 +120,9 @@ def check_boosting(key: str, spec: ModelSpec, classes: int) -> None:
     if fixed := [name for name in spec.params if name in _NOT_OFFERED]:
         raise ConfigError(f"{key}.params.{fixed[0]} cannot be set here. Remove it.")
     check_names(key, dict.fromkeys(spec.params) | given, "XGBoost", sorted(known))
+    for alias, name in _ALIASES.items():
+        if alias in spec.params and name in spec.params:
+            raise ConfigError(f"{key}.params: {alias} and {name} are the same parameter. Keep one.")
     for name in _COUNTS:
         if name in given and not (type(given[name]) is int and given[name] > 0):
             raise ConfigError(f"{key}.params.{name} must be a whole number above 0.")
@@ -132,44 +143,53 @@ def _plainly(error: Exception) -> str:
 
 
 def _defaults(lesson: Lesson) -> dict[str, Any]:
-    rows, classes = len(lesson.truth), lesson.truth.classes
-    has_text = lesson.is_term.any()
-    return _objective(classes) | {
-        "learning_rate": 0.3 if classes > 10 else 0.15 if rows >= _LARGE or has_text else 0.08,
+    rows, width = lesson.x.shape
+    defaults = _objective(lesson.truth.classes) | {
+        "learning_rate": 0.08 if rows < _LARGE else 0.15,
         "max_depth": 4 if rows < 5_000 else 6 if rows < _LARGE else 8,
-        "min_child_weight": 0.1 if classes > 10 else 1,
         "subsample": 0.8,
-        "colsample_bytree": 0.3 if has_text else 1.0,
-        "colsample_bylevel": 1.0 if has_text or lesson.x.shape[1] < 5 else 0.7,
+        "colsample_bylevel": 1.0 if width < 5 else 0.7,
     }
+    if lesson.is_term.any():
+        # A term splits off few rows, so many small trees do more than a few deep ones.
+        is_alone = lesson.is_term.all()
+        defaults |= {
+            "learning_rate": 0.3 if is_alone else 0.15,
+            "max_depth": 3 if is_alone else 4,
+            "colsample_bytree": min(1.0, (_TERMS_PER_TREE + (~lesson.is_term).sum()) / width),
+            "colsample_bylevel": 1.0,
+        }
+    if lesson.truth.classes > _MANY_CLASSES:
+        defaults |= {"learning_rate": 0.3, "min_child_weight": 0.1}
+    return defaults
 
 
 def fit_boosting(spec: ModelSpec, lesson: Lesson) -> Boosted:
     xgboost, given, truth = library("xgboost"), _given(spec), lesson.truth
-    seed = lesson.random_state(given)
-    params = _defaults(lesson) | _passed(given) | {"seed": seed, "nthread": lesson.threads}
+    seed, has_text = lesson.random_state(given), lesson.is_term.any()
+    threads = min(lesson.threads, 1 + lesson.x.size // _CELLS_PER_THREAD)
+    params = _defaults(lesson) | _passed(given) | {"seed": seed, "nthread": threads}
 
-    def matrix(rows: Array | slice, like: Any = None) -> Any:
-        return xgboost.QuantileDMatrix(
+    def matrix(rows: Array | slice) -> Any:
+        return xgboost.DMatrix(
             lesson.x[rows],
             label=truth.label[rows],
             weight=None if lesson.weight is None else lesson.weight[rows],
-            nthread=lesson.threads,
-            max_bin=params.get("max_bin"),
-            ref=like,
+            feature_weights=np.where(lesson.is_term, 1, _COLUMN_TO_TERM) if has_text else None,
+            nthread=threads,
         )
 
-    booster, rounds = None, given.get("n_estimators", _UNWATCHED_ROUNDS)
-    is_large = len(truth) >= _LARGE
+    most = min(_MOST_ROUNDS, max(_PATIENCE, _MOST_TREES // max(truth.classes, 1)))
+    booster, rounds = None, given.get("n_estimators", min(most, _UNWATCHED_ROUNDS))
+    is_large = len(truth) >= _LARGE or truth.classes > _MANY_CLASSES
     watched = truth.places(seed) > (0.9 if is_large else 0.8)
     wants_stopping = "n_estimators" not in given or "early_stopping_rounds" in given
     if wants_stopping and watched.sum() >= _LEAST_WATCHED:
-        fitted = matrix(~watched)
         stopped = xgboost.train(
             params,
-            fitted,
-            given.get("n_estimators", _MOST_ROUNDS),
-            evals=[(matrix(watched, fitted), "watched")],
+            matrix(~watched),
+            given.get("n_estimators", most),
+            evals=[(matrix(watched), "watched")],
             early_stopping_rounds=given.get("early_stopping_rounds", _PATIENCE),
             verbose_eval=False,
         )

@@ -12,7 +12,7 @@ from fourfold.models.categories import STAND_INS, Category
 from fourfold.models.inputs import Features
 from fourfold.models.layout import Layout
 from fourfold.models.lesson import Matrix, Truth
-from fourfold.models.numbers import Number, Time, side_by_side
+from fourfold.models.numbers import Number, Time, as_sparse, side_by_side
 from fourfold.models.text import Words
 
 Encoder = Number | Time | Category | Words
@@ -27,6 +27,8 @@ class Design:
     widths: tuple[int, ...]
     additive: bool
     sparse: bool
+    floors: Array | None
+    """For a learner that takes no negative number: what to take from each column."""
 
     @classmethod
     def fit(
@@ -36,7 +38,8 @@ class Design:
         fitted = [_fit(values, name in texts, truth, layout) for name, values in features.items()]
         encoders, blocks = zip(*fitted, strict=True)
         widths = tuple(block.shape[1] for block in blocks)
-        design = cls(tuple(features), encoders, widths, layout.additive, layout.sparse)
+        floors = None if layout.signed else np.concatenate([_floors(block) for block in blocks])
+        design = cls(tuple(features), encoders, widths, layout.additive, layout.sparse, floors)
         return design, design._matrix(list(blocks))
 
     @property
@@ -71,6 +74,10 @@ class Design:
 
     def _matrix(self, blocks: list[Matrix]) -> Matrix:
         matrix = side_by_side(blocks, np.float64 if self.additive else np.float32)
+        if self.floors is not None:
+            # The columns of numbers store every cell, and the other columns' floor is 0.
+            matrix = as_sparse(matrix)
+            matrix.data = np.maximum(matrix.data - self.floors[matrix.indices], 0)
         return matrix.toarray() if sparse.issparse(matrix) and not self.sparse else matrix
 
 
@@ -83,6 +90,11 @@ def _fit(values: pl.Series, is_text: bool, truth: Truth, layout: Layout) -> tupl
     else:
         return Category.fit(values, truth, layout)
     return encoder, encoder.encode(values)
+
+
+def _floors(block: Matrix) -> Array:
+    least = block.min(axis=0)
+    return np.minimum(least.toarray() if sparse.issparse(least) else least, 0)
 
 
 def _standing_in(encoder: Encoder, block: Matrix, turn: int) -> Matrix:

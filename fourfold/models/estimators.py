@@ -23,7 +23,7 @@ _TREE_MODULES = ("sklearn.tree.", "sklearn.ensemble.")
 _PLAIN_TREES = ("DecisionTree", "ExtraTree", "RandomForest")
 _TRUSTED_PACKAGES = ("sklearn", "_loss")
 """Besides what skops trusts itself, a stored estimator may hold classes of these, no function."""
-_TRUSTED_CLASSES = ("scipy.sparse._csr.csr_array",)
+_TRUSTED_CLASSES = ("scipy.sparse._csr.csr_array", "scipy.sparse._csr.csr_matrix")
 _PROBE_ROWS = 5
 
 
@@ -147,9 +147,9 @@ def is_sklearn_seeded(spec: ModelSpec) -> bool:
 def sklearn_layout(spec: ModelSpec) -> Layout:
     instance = _instance(spec)
     layout = TREES if type(instance).__module__.startswith(_TREE_MODULES) else ADDITIVE
-    if instance.__sklearn_tags__().input_tags.sparse:
-        return layout
-    return Layout(layout.additive, TREES.terms, sparse=False)
+    takes = instance.__sklearn_tags__().input_tags
+    terms = layout.terms if takes.sparse else TREES.terms
+    return Layout(layout.additive, terms, takes.sparse, signed=not takes.positive_only)
 
 
 def fit_sklearn(spec: ModelSpec, lesson: Lesson) -> Estimator:

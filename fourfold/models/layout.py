@@ -14,7 +14,9 @@ class Layout:
     """The most terms that a text column keeps."""
     sparse: bool = True
     """Whether the learner takes a sparse matrix."""
+    signed: bool = True
+    """Whether it takes negative numbers."""
 
 
 ADDITIVE = Layout(additive=True, terms=30_000)
-TREES = Layout(additive=False, terms=2_000)
+TREES = Layout(additive=False, terms=1_000)

@@ -103,11 +103,11 @@ def side_by_side(blocks: list[Matrix], dtype: type = np.float64) -> Matrix:
     """Sparse if any block is."""
     if not any(map(sparse.issparse, blocks)):
         return np.concatenate(blocks, axis=1, dtype=dtype)
-    return sparse.hstack([_with_zeros(block) for block in blocks], format="csr", dtype=dtype)
+    return sparse.hstack([as_sparse(block) for block in blocks], format="csr", dtype=dtype)
 
 
-def _with_zeros(block: Matrix) -> Matrix:
-    """XGBoost would take a zero that is left out for a missing value."""
+def as_sparse(block: Matrix) -> Matrix:
+    """Keeps zeros: XGBoost would take one that is left out for a missing value."""
     if sparse.issparse(block):
         return block
     rows, width = block.shape

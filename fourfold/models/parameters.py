@@ -1,6 +1,7 @@
 """Users' parameters for a scikit-learn estimator."""
 
 import inspect
+import math
 from typing import Any
 
 from fourfold.faults import ConfigError, suggestion
@@ -20,8 +21,23 @@ def check_names(key: str, params: Params, owner: str, known: list[str]) -> None:
         raise ConfigError(f"{key}.params.random_state must be a whole number, not {seed!r}.")
 
 
+def _respelt(estimator: Any, params: Params) -> dict[str, Any]:
+    """Release 1.10 replaces logistic regression's C by alpha = 1 / C. Either works in both."""
+    found = dict(params)
+    if estimator.__name__ != "LogisticRegression" or {"C", "alpha"} <= found.keys():
+        return found
+    has_alpha = "alpha" in inspect.signature(estimator).parameters
+    old, new = ("C", "alpha") if has_alpha else ("alpha", "C")
+    if isinstance(value := found.get(old), int | float) and (
+        value > 0 or (old, value) == ("alpha", 0)
+    ):
+        found[new] = 1 / value if found.pop(old) else math.inf
+    return found
+
+
 def check_estimator(key: str, estimator: Any, params: Params) -> Any:
     """An instance of the class with these parameters, if it accepts them."""
+    params = _respelt(estimator, params)
     check_names(key, params, estimator.__name__, list(inspect.signature(estimator).parameters))
     try:
         instance = estimator(**params)
@@ -39,4 +55,4 @@ def build(estimator: Any, params: Params, lesson: Lesson) -> Any:
     ours = {name: value for name, value in _RUNS_DECIDE.items() if name in params}
     if "random_state" in known:
         ours["random_state"] = lesson.random_state(params)
-    return estimator(**{**params, **ours})
+    return estimator(**_respelt(estimator, params) | ours)

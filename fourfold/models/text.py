@@ -45,7 +45,12 @@ class Words:
         rows = present.sum(axis=0)
         merit = rows if layout.additive else _association(present, truth.take(sample))
         best = np.argsort(-merit, kind="stable")
-        kept = np.sort(best[rows[best] >= _LEAST_ROWS][: layout.terms])
+        best = best[rows[best] >= _LEAST_ROWS]
+        if not layout.additive:
+            # The runs of one word often occur in the very same rows; a tree needs one of them.
+            fingerprint = np.random.default_rng(0).random(len(sample)) @ present
+            best = best[np.sort(np.unique(fingerprint[best], return_index=True)[1])]
+        kept = np.sort(best[: layout.terms])
         rarity = np.log((1 + len(sample)) / (1 + rows[kept])) + 1 if layout.additive else None
         return cls(tuple(terms[kept]), rarity, _CLASSIFYING_LENGTH if truth.classes else 1.0)
 

@@ -1,5 +1,6 @@
 """Training a model on the training rows of a split."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -59,11 +60,14 @@ class Trained:
 def train(spec: ModelSpec, table: Table, split: Split, threads: int) -> Trained:
     inputs, weights = Inputs.of(spec, table), class_weights("model", spec, table)
 
+    # Folds side by side use the cores better than several threads on one small fit.
+    each = 1 if split.folds else threads
+
     def fit_rows(fold: int | None) -> Model:
         rows = fitted_rows(table, split, fold, spec.train_share, spec.seed)
         features = inputs.features(inputs.read(table, rows))
         texts = _texts(inputs, features)
-        recipe = Recipe(spec=spec, texts=texts, class_weights=weights, threads=threads)
+        recipe = Recipe(spec=spec, texts=texts, class_weights=weights, threads=each)
         try:
             return fit(recipe, features, _truth(table, split, rows))
         except (TypeError, ValueError) as error:
@@ -75,6 +79,8 @@ def train(spec: ModelSpec, table: Table, split: Split, threads: int) -> Trained:
                 f" {spec.params}: {str(error).strip().splitlines()[0]}"
             ) from None
 
+    with ThreadPoolExecutor(threads) as pool:
+        model, *folds = pool.map(fit_rows, [None, *range(split.folds)])
     return Trained(
         kind=spec.kind,
         task=table.task,
@@ -84,8 +90,8 @@ def train(spec: ModelSpec, table: Table, split: Split, threads: int) -> Trained:
         train_share=spec.train_share,
         seed=spec.seed,
         notes=_notes(spec, table),
-        model=fit_rows(None),
-        folds=tuple(fit_rows(fold) for fold in range(split.folds)),
+        model=model,
+        folds=tuple(folds),
     )
 
 

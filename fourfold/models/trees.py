@@ -1,6 +1,7 @@
 """Decision trees and random forests: grown by scikit-learn, kept as plain arrays."""
 
 import math
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +23,13 @@ _CLASSES = {
 }
 _ROWS_PER_TREE = 30_000
 """The most rows that one tree of a forest draws; other trees see the others."""
+_TERM_SHARE = 0.15
+"""Of the terms, per split. At the usual root, they would crowd out the other columns."""
+_PRUNING_ROWS = 20_000
+_PRUNING_FOLDS = 4
+_FEW_ROWS = 2_000
+"""With more rows, one of the folds is enough to choose by."""
+_CLEARLY_WORSE = 1.002
 
 
 @dataclass(frozen=True)
@@ -129,36 +137,67 @@ def check_trees(key: str, spec: ModelSpec, classes: int) -> None:
     check_estimator(key, _estimator(spec, classes), spec.params)
 
 
-def _leaf_rows(lesson: Lesson, rows: int, share: float) -> int:
-    """Leaves grow with the root of the rows. Rare classes and rare words need small ones."""
-    truth = lesson.truth
-    if truth.classes:
-        rows = min(rows, 4 * int(np.sort(np.bincount(truth.label))[(truth.classes - 1) // 2]))
-    divisor = (max(truth.classes - 1, 1) if truth.classes else 4) * (
-        4 if lesson.is_term.any() else 1
-    )
-    return max(1, round(share * math.sqrt(rows) / divisor))
-
-
 def fit_tree(spec: ModelSpec, lesson: Lesson) -> Trees:
-    defaults = {"min_samples_leaf": _leaf_rows(lesson, len(lesson.truth), share=1.0)}
-    return _grow(
-        build(_estimator(spec, lesson.truth.classes), defaults | spec.params, lesson), lesson
-    )
+    def grow(leaf_rows: int, rows: Array | slice) -> Trees:
+        params = {"min_samples_leaf": leaf_rows} | spec.params
+        return _grow(build(_estimator(spec, lesson.truth.classes), params, lesson), lesson, rows)
+
+    is_given = "min_samples_leaf" in spec.params
+    return grow(1 if is_given else _best_leaf_rows(grow, lesson), slice(None))
+
+
+def _best_leaf_rows(grow: Callable[[int, Array], Trees], lesson: Lesson) -> int:
+    """Tries ever smaller leaves on a sample, until the error on held-out training rows rises."""
+    truth = lesson.truth
+    share = min(1.0, _PRUNING_ROWS / len(truth))
+    places = truth.places(lesson.seed) / share
+    fold, is_sampled = (places * _PRUNING_FOLDS).astype(np.int64), places < 1
+    tried = range(_PRUNING_FOLDS if len(truth) < _FEW_ROWS else 1)
+    parts = [(is_sampled & (fold != k), fold == k) for k in tried]
+
+    def error(leaf_rows: int, fitted: Array, held: Array) -> float:
+        if not (fitted.any() and held.any()):
+            return 0.0
+        found = grow(leaf_rows, fitted).outputs(lesson.x[held], threads=1)
+        wanted = truth.label[held, None]
+        if truth.classes:
+            wanted = wanted == np.unique(truth.label[fitted])
+        return float(truth.weight[held] @ np.square(found - wanted).sum(axis=1))
+
+    errors: dict[int, float] = {}
+    leaf_rows = round(2 * math.sqrt(share * len(truth)))
+    while leaf_rows:
+        errors[leaf_rows] = sum(error(leaf_rows, *part) for part in parts)
+        if errors[leaf_rows] > min(errors.values()) * _CLEARLY_WORSE:
+            break
+        leaf_rows //= 2
+    return min(errors, key=errors.__getitem__)
 
 
 def fit_forest(spec: ModelSpec, lesson: Lesson) -> Trees:
-    rows, classes = len(lesson.truth), lesson.truth.classes
     defaults: dict[str, Any] = {
-        "min_samples_leaf": _leaf_rows(lesson, min(rows, _ROWS_PER_TREE), share=0.06),
-        "max_features": "sqrt" if classes or lesson.is_term.any() else 0.5,
+        "min_samples_leaf": _forest_leaf_rows(lesson),
+        "max_features": "sqrt" if lesson.truth.classes or lesson.is_term.any() else 0.5,
     }
-    if rows > _ROWS_PER_TREE and spec.params.get("bootstrap", True):
+    if lesson.is_term.any() and not lesson.is_term.all():
+        defaults["max_features"] = math.ceil(np.where(lesson.is_term, _TERM_SHARE, 0.5).sum())
+    if len(lesson.truth) > _ROWS_PER_TREE and spec.params.get("bootstrap", True):
         defaults["max_samples"] = _ROWS_PER_TREE
-    forest = build(_estimator(spec, classes), defaults | spec.params, lesson)
-    return _grow(forest.set_params(n_jobs=lesson.threads), lesson)
+    forest = build(_estimator(spec, lesson.truth.classes), defaults | spec.params, lesson)
+    return _grow(forest.set_params(n_jobs=lesson.threads), lesson, slice(None))
 
 
-def _grow(estimator: Any, lesson: Lesson) -> Trees:
-    x = lesson.x.tocsc() if sparse.issparse(lesson.x) else np.asfortranarray(lesson.x)
-    return Trees.of(estimator.fit(x, lesson.truth.label, sample_weight=lesson.weight))
+def _forest_leaf_rows(lesson: Lesson) -> int:
+    """Leaves grow with the root of the rows. Rare classes and rare words need small ones."""
+    truth, rows = lesson.truth, min(len(lesson.truth), _ROWS_PER_TREE)
+    share = 0.06 / (truth.classes - 1) if truth.classes else 0.015
+    if truth.classes:
+        rows = min(rows, 4 * np.quantile(np.bincount(truth.label), 0.5, method="lower"))
+    return 1 if lesson.is_term.all() else max(1, round(share * math.sqrt(rows)))
+
+
+def _grow(estimator: Any, lesson: Lesson, rows: Array | slice) -> Trees:
+    x = lesson.x[rows]
+    x = x.tocsc() if sparse.issparse(x) else np.asfortranarray(x)
+    weight = None if lesson.weight is None else lesson.weight[rows]
+    return Trees.of(estimator.fit(x, lesson.truth.label[rows], sample_weight=weight))

@@ -51,7 +51,9 @@ def spec_of(kind, **keys):
 
 def folded(table, folds=3):
     order = np.arange(table.rows)
-    return Split("cv", np.full(table.rows, 2, np.int8), (order % folds).astype(np.int8), order=order)
+    return Split(
+        "cv", np.full(table.rows, 2, np.int8), (order % folds).astype(np.int8), order=order
+    )
 
 
 def fit(kind, table, split=None, threads=1, **keys):

@@ -11,7 +11,9 @@ from tests.tables import holdout, make_table
 def test_an_unseen_category_gets_the_mean_of_the_known(kind):
     plan = np.where(np.arange(400) % 4 == 0, "pro", "basic")
     trained = fit(kind, make_table({"plan": plan, "label": plan == "pro"}))
-    new = make_table({"plan": ["basic", "pro", "alpha", "zeta", None], "label": [True, *[False] * 4]})
+    new = make_table(
+        {"plan": ["basic", "pro", "alpha", "zeta", None], "label": [True, *[False] * 4]}
+    )
     basic, pro, *unseen = predict(trained, new).score
     assert pro - basic > 0.7
     assert unseen == pytest.approx([0.75 * basic + 0.25 * pro] * 3)

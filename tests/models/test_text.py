@@ -27,7 +27,14 @@ def test_a_stem_is_known_under_a_new_ending(kind):
         for korean, english in endings
         for stem, ending in zip(*stems, [korean, korean, english, english], strict=True)
     ] * 20
-    new = ["배송은", "환불은", "DELIVERIES", "Refunded", unicodedata.normalize("NFD", "환불은"), None]
+    new = [
+        "배송은",
+        "환불은",
+        "DELIVERIES",
+        "Refunded",
+        unicodedata.normalize("NFD", "환불은"),
+        None,
+    ]
     found = predict(fit(kind, messages(known)), messages(new)).score
     assert found[1] > found[0]
     assert found[3] > found[2]
