@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from fourfold.flows.untracked import untracked
+
 if TYPE_CHECKING:
     from fourfold.flows.orchestrated import evaluation
 
@@ -12,6 +14,7 @@ def __getattr__(name: str) -> Any:
     # Importing Prefect takes seconds, which a direct run must not pay.
     if name not in __all__:
         raise AttributeError(name)
-    from fourfold.flows import orchestrated
+    with untracked():
+        from fourfold.flows import orchestrated
 
     return getattr(orchestrated, name)

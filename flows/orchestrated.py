@@ -7,14 +7,15 @@ from concurrent.futures import Future
 from contextvars import ContextVar
 from datetime import datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 from joblib import cpu_count
-from prefect import Task, flow, get_run_logger
+from prefect import Flow, Task, get_run_logger
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import FlowRunContext, TaskRunContext
 from prefect.logging.handlers import APILogHandler
+from prefect.settings import PREFECT_SERVER_ANALYTICS_ENABLED, temporary_settings
 from prefect.states import Failed
 from prefect.task_runners import ThreadPoolTaskRunner
 
@@ -23,8 +24,11 @@ from fourfold.config.reading import read_config
 from fourfold.faults import ConfigError, FourfoldError
 from fourfold.flows.reasons import reason
 from fourfold.flows.stages import RETRY_DELAYS, Call, Pending, Stages, is_passing
+from fourfold.flows.untracked import untracked
 from fourfold.records.result import Result
 
+P = ParamSpec("P")
+R = TypeVar("R")
 OUTCOME: ContextVar[Future[Result]] = ContextVar("outcome")
 """Where a caller learns the outcome as soon as it is known, before Prefect's server does."""
 log = logging.getLogger("fourfold.prefect")
@@ -44,12 +48,21 @@ def _run_name() -> str:
     return f"{name} {datetime.now():%Y-%m-%d %H:%M:%S}{cause}"
 
 
-@flow(
-    name="fourfold",
-    flow_run_name=_run_name,
-    task_runner=ThreadPoolTaskRunner(cpu_count()),
-    persist_result=False,
-)
+class _UntrackedFlow(Flow[P, R]):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # The setting is for the temporary server that Prefect starts when it has no other.
+        with untracked(), temporary_settings({PREFECT_SERVER_ANALYTICS_ENABLED: False}):
+            return super().__call__(*args, **kwargs)
+
+
+def _as_flow(function: Callable[P, R]) -> Flow[P, R]:
+    runner: Any = ThreadPoolTaskRunner(cpu_count())
+    return _UntrackedFlow(
+        function, "fourfold", flow_run_name=_run_name, task_runner=runner, persist_result=False
+    )
+
+
+@_as_flow
 def evaluation(
     config: str | None,
     out: str = "runs",

@@ -5,7 +5,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from fourfold.config.section import Section
 from fourfold.faults import suggestion
@@ -59,13 +59,14 @@ class NotifyConfig(Section):
     url_env: str | None = None
     """The environment variable that holds Apprise URLs, with spaces or commas between them."""
 
-    @field_validator("url_env", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _names_a_variable(cls, name: object) -> object:
+    def _holds_no_url(cls, section: object) -> object:
         # The message leaves the value out, since it may be a URL with a token in it.
-        if name is not None and not re.fullmatch(r"[A-Za-z_]\w*", str(name)):
+        name = section.get("url_env") if isinstance(section, dict) else "?"
+        if not isinstance(section, cls) and name and not re.fullmatch(r"\w+", str(name)):
             raise ValueError(
-                "give the name of an environment variable, such as ALERT_URLS, and put the URLs "
-                "in that. Configs are stored with each run, so they must hold no secret"
+                "write {url_env: ALERT_URLS}, and put the URLs in that environment variable. "
+                "Configs are stored with each run, so they must hold no secret"
             )
-        return name
+        return section
