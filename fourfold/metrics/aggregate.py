@@ -8,6 +8,7 @@ import polars as pl
 from fourfold.data.table import Table
 from fourfold.metrics.long import Line, long_table, overall_lines, slice_lines
 from fourfold.metrics.performance import performance_of, reliability, side_estimates
+from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.sample import Sample
 from fourfold.metrics.scored import Scored
@@ -74,6 +75,7 @@ def _slices(
     scored: Scored, table: Table, metrics: MetricSet, slices: tuple[tuple[str, ...], ...]
 ) -> dict[str, list[Line]]:
     """Each split's lines. Bins are made once, so that a name means the same in both."""
+    sides: dict[str, tuple[Predictions, Array | slice]]
     if scored.is_test is None:
         sides = {"all": (scored.predictions, np.s_[:])}
     else:

@@ -50,10 +50,10 @@ def claims(sample: Sample) -> tuple[Array, Array, Array]:
         happened = sample.score.argmax(axis=1) == sample.predictions.label
     else:
         claimed, happened = sample.score, sample.positive
-    bins = np.zeros(sample.rows, dtype=np.int8)
-    for edge in range(1, BINS):
-        # Python's floats take the scores' own precision, so float32's 0.7 reaches 0.7.
-        bins += (claimed >= edge / BINS).view(np.int8)
+    bins = np.empty(sample.rows, dtype=np.int8)
+    # In the scores' own precision, so that float32's 0.7 is in the bin that starts at 0.7.
+    np.multiply(claimed, BINS, out=bins, casting="unsafe")
+    bins -= bins == BINS
     return claimed, happened, bins
 
 

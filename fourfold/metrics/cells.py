@@ -107,61 +107,78 @@ class Ranks(Cells):
         return np.argsort(self.score)
 
     @cached_property
-    def ordered(self) -> Array:
-        # Sorting values is three times as fast as finding the rows' order.
-        return np.sort(self.score)
+    def ordered(self) -> tuple[Array, Array]:
+        """The scores, rising, and which are of positive rows. Of equals, negatives come first."""
+        if not len(self.score) or self.score.min() >= 0:
+            return _by_magnitude(self.score, self.positive)
+        under = self.score < 0
+        depths, negative = _by_magnitude(self.score[under], ~self.positive[under])
+        heights, positive = _by_magnitude(self.score[~under], self.positive[~under])
+        return np.append(-depths[::-1], heights), np.append(~negative[::-1], positive)
 
     @cached_property
-    def levels(self) -> tuple[Array, Array]:
-        """The positives' distinct scores, and the number of rows at each."""
-        scores = np.compress(self.positive, self.score)
-        scores.sort()
-        starts = run_starts(scores)
-        return scores[starts], np.diff(starts, append=len(scores))
-
-    @cached_property
-    def spans(self) -> tuple[Array, Array]:
-        """Where each level's rows start and end in `ordered`."""
-        levels, rows = self.levels
-        start = self.ordered.searchsorted(levels)
-        end = start + rows
-        tied = np.flatnonzero(self.ordered.take(end, mode="clip") == levels)
-        end[tied] = self.ordered.searchsorted(levels[tied], side="right")
-        return start, end
+    def counts(self) -> Array:
+        """The number of rows in each cell."""
+        scores, positive = self.ordered
+        places = positive.nonzero()[0]
+        levels = scores[places]
+        bounds = run_starts(levels).nonzero()[0]
+        first, level = places[bounds[:-1]], levels[bounds[:-1]]
+        del places, levels
+        counts = np.zeros((3, len(bounds)))
+        under, tied, hits = counts
+        np.subtract(bounds[1:], bounds[:-1], out=hits[:-1])
+        if len(shared := (scores.take(first - 1, mode="clip") == level).nonzero()[0]):
+            tied[shared] = first[shared] - scores.searchsorted(level[shared])
+        under[:-1], under[-1] = first, len(scores)
+        under[1:] -= first + hits[:-1]
+        under -= tied
+        return counts
 
     def reweighted(self, weight: Array) -> "Ranks":
         """The same rows under other weights, without sorting them again."""
         other = replace(self, weight=weight)
-        vars(other).update(levels=self.levels, of_row=self.of_row)
+        vars(other).update(counts=self.counts, of_row=self.of_row)
         return other
 
     @property
     def shape(self) -> tuple[int, int]:
-        return 3, len(self.levels[0]) + 1
+        return 3, self.counts.shape[1]
 
     def _count(self) -> Array:
-        (start, end), rows = self.spans, self.levels[1]
-        counts = np.zeros(self.shape)
-        counts[POSITIVE, :-1] = rows
-        counts[TIED, :-1] = end - start - rows
-        counts[UNDER, :-1], counts[UNDER, -1] = start, len(self.score)
-        counts[UNDER, 1:] -= end
-        return counts
+        return self.counts
 
     def _locate(self) -> Array:
-        (start, end), width = self.spans, self.shape[1]
+        under, tied, hits = self.counts.astype(np.intp)
+        width, at_level = len(under), tied + hits
+        ends = np.cumsum(under + at_level)[:-1]
         # Along the ordered rows, a level's start moves down a cell and its end up and across.
         steps = np.zeros(len(self.score) + 1, dtype=np.intp)
-        steps[start] = width
-        steps[end] += 1 - width
+        steps[ends - at_level[:-1]] = width
+        steps[ends] += 1 - width
         cells = np.empty(len(self.score), dtype=np.intp)
         cells[self.order] = np.cumsum(steps, out=steps)[:-1]
         cells += self.positive * width
         return cells
 
 
+def _by_magnitude(values: Array, marks: Array) -> tuple[Array, Array]:
+    """Sorts absolute values with a mark each, three times as fast as finding their order.
+
+    A float's bits rise with its magnitude, and shifting its sign out makes room for the mark.
+    """
+    if values.dtype not in (np.float32, np.float64):
+        values = values.astype(np.float64)
+    keys = values.view(np.uint32 if values.itemsize == 4 else np.uint64) << 1
+    keys |= marks
+    keys.sort()
+    marks = (keys.astype(np.uint8) & 1).view(np.bool_)
+    keys >>= 1
+    return keys.view(values.dtype), marks
+
+
 def run_starts(ordered: Array) -> Array:
-    """Where each run of equal values starts."""
-    changes = np.ones(len(ordered), dtype=np.bool_)
-    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
-    return np.flatnonzero(changes)
+    """Marks the first of each run of equal values, and one place past the end."""
+    marks = np.ones(len(ordered) + 1, dtype=np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=marks[1:-1])
+    return marks

@@ -22,6 +22,7 @@ from fourfold.stats.bootstrap import deal
 from fourfold.stats.variance import Units
 
 OWN_FOLDS = 5
+_FIRST_LOOK = 1000
 
 
 def decide(
@@ -62,6 +63,11 @@ def classes_by(score: Array, threshold: float) -> Array:
 
 
 def unfit(predictions: Predictions, threshold: float) -> str | None:
+    """Why a fixed threshold may not suit these scores."""
+    score = predictions.score
+    assert score is not None
+    if all(np.isin(part, (0, 1)).all() for part in (score[:_FIRST_LOOK], score)):
+        return "Every score is 0 or 1. If they are predicted labels, give them as predictions."
     if predictions.probabilities or threshold != DEFAULT_THRESHOLD:
         return None
     return f"The scores are not probabilities, so {threshold} may mean nothing. Set a threshold."

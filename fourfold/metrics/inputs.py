@@ -55,7 +55,7 @@ def read_predictions(
         raise DataError("labels is empty.")
     if task is not None and task not in get_args(Task):
         raise ConfigError(f'There is no task "{task}". {suggestion(str(task), get_args(Task))}')
-    values = truth.unique().sort()
+    values = _distinct(truth)
     output = _output(name, scores, predictions, values, classes, len(truth))
     task = task or _task(values, output)
     if task == "regression":
@@ -72,7 +72,7 @@ def read_predictions(
     names = _classes(values, output, task, positive)
     score = _score(name, output, names, task, len(truth))
     if output.decided is not None:
-        prediction = _coded("predictions", output.decided, output.decided.unique(), names)
+        prediction = _coded("predictions", output.decided, _distinct(output.decided), names)
     else:
         assert score is not None
         prediction = classes_by(score, threshold)
@@ -84,6 +84,15 @@ def read_predictions(
         score=score,
         probabilities=are_probabilities(score),
     )
+
+
+def _distinct(column: pl.Series) -> pl.Series:
+    """Sorted. Integers that span two values need no hashing."""
+    if column.dtype.is_integer():
+        low, high = column.to_numpy().min().item(), column.to_numpy().max().item()
+        if high - low <= 1:
+            return pl.Series(sorted({low, high}), dtype=column.dtype)
+    return column.unique().sort()
 
 
 def _texts(values: pl.Series) -> list[str]:
@@ -176,7 +185,7 @@ def _classes(values: pl.Series, output: Output, task: Task, positive: object) ->
             )
         names = titles
     elif output.decided is not None and (task == "multiclass" or len(names) < 2):
-        matched = match_labels(_texts(output.decided.unique().sort()), names)
+        matched = match_labels(_texts(_distinct(output.decided)), names)
         names += distinct_labels({text: 1 for text, at in matched.items() if at is None})
     if task == "binary":
         return _negative_then_positive(names, positive)

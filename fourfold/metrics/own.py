@@ -5,7 +5,9 @@ import importlib
 import inspect
 import math
 import sys
+import threading
 from collections.abc import Callable
+from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,25 +17,48 @@ from fourfold.faults import ConfigError, suggestion
 from fourfold.metrics.metric import Metric, Reading
 from fourfold.metrics.sample import Sample
 
+_IMPORTING = threading.RLock()
+"""Stages run side by side, and none may see a module that is half run."""
+
+
+class OwnMetricError(ConfigError):
+    """The user's function failed. On a slice or a resample, that only leaves a value out."""
+
+
+def _root(path: Path) -> Path:
+    """The folder from which a file's own imports are found."""
+    return next(folder for folder in path.parents if not (folder / "__init__.py").is_file())
+
+
+def _digest(path: Path) -> str:
+    """A hash of a file and of those beside it that it imports."""
+    finder = ModuleFinder([str(_root(path))])
+    finder.import_hook(".".join(path.relative_to(_root(path)).with_suffix("").parts))
+    found = (getattr(module, "__file__", None) for module in finder.modules.values())
+    files = sorted({path, *(Path(file) for file in found if file)})
+    return hashlib.sha256(b"".join(bytes(file) + file.read_bytes() for file in files)).hexdigest()
+
 
 def _module(source: str) -> ModuleType:
     if not source.endswith(".py"):
         return importlib.import_module(source)
     path = Path(source)
-    code = path.read_bytes()
+    code = compile(path.read_bytes(), source, "exec")
     # Named by its content and compiled here, so that an edited file is never served stale.
-    name = f"fourfold_metric_{hashlib.sha256(bytes(path) + code).hexdigest()}"
-    if name not in sys.modules:
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = source
-        try:
-            exec(compile(code, source, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    name = f"fourfold_metric_{_digest(path)}"
+    with _IMPORTING:
+        if name not in sys.modules:
+            if str(_root(path)) not in sys.path:
+                sys.path.append(str(_root(path)))
+            module = sys.modules[name] = ModuleType(name)
+            module.__file__ = source
+            module.__package__ = ".".join(path.parent.relative_to(_root(path)).parts)
+            try:
+                exec(code, vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
 
 
 def _load(name: str, own: OwnMetric) -> tuple[ModuleType, Callable[..., Any]]:
@@ -53,9 +78,9 @@ def _load(name: str, own: OwnMetric) -> tuple[ModuleType, Callable[..., Any]]:
 
 
 def source_digest(name: str, own: OwnMetric) -> str:
-    """A hash of the named module's file, and of the file that defines the function."""
+    """A hash of the named module, and of the file that defines the function."""
     module, function = _load(name, own)
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(module.__name__.encode())
     for home in (module, inspect.getmodule(function)):
         if (file := getattr(home, "__file__", None)) and Path(file).is_file():
             digest.update(Path(file).read_bytes())
@@ -103,7 +128,3 @@ def own_metric(name: str, own: OwnMetric) -> Metric:
         scale="linear",
         own=True,
     )
-
-
-class OwnMetricError(ConfigError):
-    """The user's function failed. On a slice or a resample, that only leaves a value out."""

@@ -21,7 +21,10 @@ _MOST_CLASSES_IN_FULL = 20
 def estimates(
     sample: Sample, metrics: Iterable[Metric], intervals: bool = True
 ) -> dict[str, Estimate]:
-    return {metric.name: estimate_on(sample, metric, intervals) for metric in metrics}
+    # The sample keeps its ranks, so taking those metrics last lowers the peak of memory.
+    in_turn = sorted(metrics, key=lambda metric: metric.needs == "score")
+    found = {metric.name: estimate_on(sample, metric, intervals) for metric in in_turn}
+    return {metric.name: found[metric.name] for metric in metrics}
 
 
 def side_estimates(

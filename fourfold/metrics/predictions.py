@@ -1,6 +1,6 @@
 """What every metric is computed from."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -41,8 +41,10 @@ class Predictions:
 
     def take(self, rows: Array) -> "Predictions":
         """The rows that a mask or an array of positions picks."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        # Indexing by a mask is several times slower, and would scan it again for each array.
+        places = rows.nonzero()[0] if getattr(rows, "dtype", None) == np.bool_ else rows
         taken: dict[str, Any] = {
-            name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)
+            name: value[places] if isinstance(value, np.ndarray) else value
+            for name, value in vars(self).items()
         }
-        return replace(self, **taken)
+        return Predictions(**taken)

@@ -69,11 +69,16 @@ def average_precision(ranks: Ranks) -> Reading:
     def influence() -> Influence:
         # A row moves the precision at every level that flags it; a positive adds its own too.
         flagged, precision = flagged_and_precision()
-        pull = hits / flagged
+        pull = np.divide(hits, flagged, out=flagged)
         slope = np.zeros(ranks.shape)
-        slope[TIED] = -np.cumsum(pull * precision)
-        slope[UNDER, 1:] = slope[TIED, :-1]
-        slope[POSITIVE] = slope[TIED] + np.cumsum(pull) + precision - value
+        lost, own = slope[TIED], slope[POSITIVE]
+        np.cumsum(np.multiply(pull, precision, out=lost), out=lost)
+        np.cumsum(pull, out=own)
+        lost *= -1
+        own += lost
+        own += precision
+        own -= value
+        slope[UNDER, 1:] = lost[:-1]
         slope /= positives
         return Influence(slope=slope, cells=ranks, size=ranks.size(POSITIVE))
 
@@ -81,7 +86,7 @@ def average_precision(ranks: Ranks) -> Reading:
 
 
 def _from_top(values: Array) -> Array:
-    return np.cumsum(values[::-1])[::-1]
+    return values[::-1].cumsum()[::-1]
 
 
 def _unbiased(size: float) -> float:
@@ -165,7 +170,7 @@ def _with_caution(reading: Reading) -> Reading:
             return found
         return replace(found, note=f"Under {FEW_ROWS} rows of a class: the interval is rough.")
 
-    return reading if reading.value is None else replace(reading, influence=influence)
+    return reading if reading.value is None else Reading(reading.value, influence, reading.note)
 
 
 def _mean(readings: list[Reading], rows: int, shares: Array | None = None) -> Reading:

@@ -75,7 +75,8 @@ def _ratio_of_means(sample: Sample, top: Array, bottom: Array, offset: float = 0
 
 def median_ae(sample: Sample) -> Reading:
     misses = np.abs(sample.error)
-    reach = min(Z / 2 / math.sqrt(sample.size), 0.5)
+    units = sample.size if sample.clusters is None else sample.clusters.effective
+    reach = min(Z / 2 / math.sqrt(units), 0.5)
     low, median, high = _quantiles(misses, sample.weight, (0.5 - reach, 0.5, 0.5 + reach))
 
     def influence() -> Influence:

@@ -41,7 +41,8 @@ def slice_codes(table: Table, columns: Sequence[str], rows: Positions | None) ->
 def slicing(columns: Iterator[tuple[str, pl.Series]], classes: int) -> Slicing:
     """Floats with many values, and times, are binned; other values stand for themselves."""
     most = max(min(MOST_VALUES, _MOST_VALUES_BY_CLASSES // max(classes, 1)), _FEWEST_VALUES)
-    titles, labels, parts = [], [], {}
+    titles, labels = [], []
+    parts: dict[str, pl.Series] = {}
     for title, series in columns:
         parts[f"part{len(parts)}"], label = _binned(series)
         titles.append(title)

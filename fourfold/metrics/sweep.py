@@ -12,6 +12,8 @@ from fourfold.metrics.predictions import Array
 from fourfold.records.performance import SweepPoint
 
 _THRESHOLDS_AT_ONCE = 1 << 16
+_NARROW_COUNTS = range(1 << 24, 1 << 30)
+"""Numbers of rows at which 64-bit counts would be most of a run's memory."""
 
 
 def flags(score: Array, threshold: float) -> Array:
@@ -35,22 +37,23 @@ class Sweep:
 
     @classmethod
     def of(cls, ranks: Ranks) -> "Sweep":
-        rows, starts = len(ranks.score), run_starts(ranks.ordered)
-        # Without ties, every row is a threshold and nothing need be gathered.
-        at = slice(rows) if len(starts) == rows else starts
-        ends = slice(rows + 1) if len(starts) == rows else np.append(starts, rows)
-        del starts
+        scores, positive = ranks.ordered
+        starts = run_starts(scores)
+
+        def distinct(values: Array) -> Array:
+            return values if starts.all() else values[starts[: len(values)]]
+
         if ranks.weight is None:
-            hits = np.zeros(rows + 1, dtype=np.int64)
-            hits[ranks.spans[0]] = ranks.levels[1]
-            tp, fp = _from_top(hits)[ends], np.arange(rows, -1, -1)[ends]
+            dtype = np.int32 if len(scores) in _NARROW_COUNTS else np.int64
+            tp = distinct(_from_top(positive, dtype))
+            fp = distinct(np.arange(len(scores), -1, -1, dtype=dtype))
             fp -= tp
         else:
             weight, positive = ranks.weight[ranks.order], ranks.positive[ranks.order]
             tp, fp = (
-                _from_top(np.append(weight * side, 0))[ends] for side in (positive, ~positive)
+                distinct(_from_top(weight * side, np.float64)) for side in (positive, ~positive)
             )
-        return cls(ranks.ordered[at], tp, fp)
+        return cls(distinct(scores), tp, fp)
 
     @property
     def fn(self) -> Array:
@@ -95,7 +98,9 @@ class Sweep:
         )
 
 
-def _from_top(values: Array) -> Array:
-    """Overwrites each value with the sum of it and all that follow."""
-    np.cumsum(values[::-1], out=values[::-1])
-    return values
+def _from_top(values: Array, dtype: type) -> Array:
+    """The sum of each value and all that follow it, and then 0."""
+    sums: Array = np.empty(len(values) + 1, dtype=dtype)
+    sums[:-1], sums[-1] = values, 0
+    np.cumsum(sums[::-1], out=sums[::-1])
+    return sums

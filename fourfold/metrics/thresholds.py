@@ -57,8 +57,8 @@ def choose(predictions: Predictions, rule: ThresholdRule, metrics: MetricSet) ->
     """The costs to minimize are those of `predictions`. Of equals, the highest threshold wins."""
     metric, sample = maximized(rule, metrics), Sample(predictions)
     if sample.positive.all() or not sample.positive.any():
-        note = f"The rows that choose the threshold lack a class, so it is {DEFAULT_THRESHOLD}."
-        return Choice(DEFAULT_THRESHOLD, note)
+        why = f"The rows that choose the threshold lack a class, so it is {DEFAULT_THRESHOLD}."
+        return Choice(DEFAULT_THRESHOLD, why)
     note, shortfall = None, 0.0
     if floor := floor_of(rule):
         sweep = Sweep.of(sample.ranks)
@@ -117,7 +117,7 @@ def _tried(sample: Sample, sweep: Sweep, metric: Metric) -> Array:
     """A user's metric has no formula, so it is called at evenly spaced ranks of the scores."""
     merit = np.full(len(sweep.thresholds), -np.inf)
     for at in np.unique(np.linspace(0, len(merit) - 1, _OWN_METRIC_TRIALS).round().astype(int)):
-        decided = flags(sample.score, sweep.thresholds[at]).view(np.int8)
+        decided = flags(sample.score, float(sweep.thresholds[at])).view(np.int8)
         if (found := value(replace(sample.predictions, prediction=decided), metric)) is not None:
             merit[at] = found if metric.higher_is_better else -found
     if np.isinf(merit.max()):

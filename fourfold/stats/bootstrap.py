@@ -8,7 +8,7 @@ from fourfold.data.hashing import mix
 from fourfold.stats.variance import Array, Units
 
 RESAMPLES = 400
-MOST_ROWS = 50_000
+MOST_ROWS = 20_000
 """A resample of a larger table draws about this many rows."""
 _FEWEST_UNITS = 30
 

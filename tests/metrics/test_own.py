@@ -92,3 +92,15 @@ def test_nan_is_null_with_a_note(configure):
 def test_faults_are_config_errors(configure, entry, says):
     with pytest.raises(ConfigError, match=says):
         value(sample("binary"), MetricSet.of(configure(**entry)).get("mine"))
+
+
+def test_a_package_beside_the_config_and_its_imports_are_in_the_digest(configure, tmp_path):
+    package = tmp_path / "our_package"
+    package.mkdir()
+    (package / "__init__.py").touch()
+    (package / "scoring.py").write_text("from .rates import RATE\ndef mine(a, b): return RATE")
+    (package / "rates.py").write_text("RATE = 3")
+    before = MetricSet.of(configure(function="our_package.scoring:mine"))
+    assert value(sample("binary"), before.get("mine")) == 3
+    (package / "rates.py").write_text("RATE = 40")
+    assert MetricSet.of(configure(function="our_package.scoring:mine")) != before
