@@ -145,10 +145,10 @@ def _plainly(error: Exception) -> str:
 def _defaults(lesson: Lesson) -> dict[str, Any]:
     rows, width = lesson.x.shape
     defaults = _objective(lesson.truth.classes) | {
-        "learning_rate": 0.08 if rows < _LARGE else 0.15,
+        "learning_rate": 0.08 if rows < _LARGE else 0.22,
         "max_depth": 4 if rows < 5_000 else 6 if rows < _LARGE else 8,
-        "subsample": 0.8,
-        "colsample_bylevel": 1.0 if width < 5 else 0.7,
+        "subsample": 0.8 if rows < _LARGE else 1.0,
+        "colsample_bylevel": 1.0 if width < 5 else 0.65,
     }
     if lesson.is_term.any():
         # A term splits off few rows, so many small trees do more than a few deep ones.

@@ -21,8 +21,13 @@ _CLASSES = {
     "decision_tree": ("sklearn.tree", "DecisionTree"),
     "random_forest": ("sklearn.ensemble", "RandomForest"),
 }
-_ROWS_PER_TREE = 30_000
+_ROWS_PER_TREE = 130_000
 """The most rows that one tree of a forest draws; other trees see the others."""
+_ROWS_PER_FOREST = 5_200_000
+"""A forest of large trees has fewer of them, which costs less accuracy than smaller trees do."""
+_MOST_TREES = 100
+_CLASS_LEAF, _VALUE_LEAF = 0.38, 0.2
+"""The rows in a forest's leaf, as a multiple of the fourth root of the tree's rows."""
 _TERM_SHARE = 0.15
 """Of the terms, per split. At the usual root, they would crowd out the other columns."""
 _PRUNING_ROWS = 20_000
@@ -175,8 +180,10 @@ def _best_leaf_rows(grow: Callable[[int, Array], Trees], lesson: Lesson) -> int:
 
 
 def fit_forest(spec: ModelSpec, lesson: Lesson) -> Trees:
+    rows = min(len(lesson.truth), _ROWS_PER_TREE)
     defaults: dict[str, Any] = {
-        "min_samples_leaf": _forest_leaf_rows(lesson),
+        "n_estimators": min(_MOST_TREES, _ROWS_PER_FOREST // rows),
+        "min_samples_leaf": _forest_leaf_rows(lesson, rows),
         "max_features": "sqrt" if lesson.truth.classes or lesson.is_term.any() else 0.5,
     }
     if lesson.is_term.any() and not lesson.is_term.all():
@@ -187,13 +194,13 @@ def fit_forest(spec: ModelSpec, lesson: Lesson) -> Trees:
     return _grow(forest.set_params(n_jobs=lesson.threads), lesson, slice(None))
 
 
-def _forest_leaf_rows(lesson: Lesson) -> int:
-    """Leaves grow with the root of the rows. Rare classes and rare words need small ones."""
-    truth, rows = lesson.truth, min(len(lesson.truth), _ROWS_PER_TREE)
-    share = 0.06 / (truth.classes - 1) if truth.classes else 0.015
+def _forest_leaf_rows(lesson: Lesson, rows: int) -> int:
+    """Leaves grow slowly with the rows. Many classes, rare classes and words need small ones."""
+    truth, factor = lesson.truth, _VALUE_LEAF
     if truth.classes:
-        rows = min(rows, 4 * np.quantile(np.bincount(truth.label), 0.5, method="lower"))
-    return 1 if lesson.is_term.all() else max(1, round(share * math.sqrt(rows)))
+        typical = int(np.quantile(np.bincount(truth.label), 0.5, method="lower"))
+        rows, factor = min(rows, truth.classes**2 * typical), _CLASS_LEAF / (truth.classes - 1)
+    return 1 if lesson.is_term.all() else max(1, round(factor * rows**0.25))
 
 
 def _grow(estimator: Any, lesson: Lesson, rows: Array | slice) -> Trees:

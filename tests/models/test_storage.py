@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 import skops.io
 from sklearn.preprocessing import FunctionTransformer
@@ -36,6 +37,17 @@ def test_an_opened_model_scores_exactly_as_the_run_did(kind, task, calibration, 
     assert opened.columns == trained.columns
     assert np.array_equal(output(predict(opened, table))[split.scored], wanted)
     assert np.array_equal(output(predict(opened, table, split.scored[5:6])), wanted[5:6])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_models_stored_in_format_1_still_score_as_they_did(kind):
+    """These files stand for users' stored models. Never make them anew to pass this test."""
+    stored = json.loads((STORED / "scores.json").read_text())
+    rows = pl.DataFrame(stored["rows"]).with_columns(pl.col("day").str.to_datetime())
+    table = make_table(rows.to_dict(), text=["note"])
+    assert predict(Trained.open(STORED / kind), table).score == pytest.approx(
+        stored[kind], abs=1e-6
+    )
 
 
 def test_the_folds_can_be_left_out(tmp_path):
