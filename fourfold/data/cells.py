@@ -1,6 +1,6 @@
 """A source's cells before they have types."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -43,11 +43,12 @@ class Cells:
     """Columns of which the frame also holds the plain numbers."""
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, lines: pl.Series, part: str, unit: str = "line") -> Self:
-        """From a frame whose columns have the source's own names."""
-        frame = pl.DataFrame([column.alias(written_key(column.name)) for column in rows])
+    def of(
+        cls, names: Sequence[str], rows: pl.DataFrame, lines: pl.Series, part: str, unit: str
+    ) -> Self:
+        frame = pl.DataFrame(dict(zip(map(written_key, names), rows, strict=True)))
         placed = frame.with_columns(line=lines.cast(pl.Int64), part=pl.lit(0, pl.Int32))
-        return cls(placed.lazy(), dict(rows.schema), (part,), unit)
+        return cls(placed.lazy(), dict(zip(names, rows.dtypes, strict=True)), (part,), unit)
 
     @property
     def title(self) -> str:

@@ -26,7 +26,7 @@ WORDS: tuple[ColumnType, ...] = ("category", "text")
 COMPLETE: tuple[Role, ...] = ("target", "score", "prediction")
 """A row that lacks one of these is incomplete."""
 CHECKED: tuple[Role, ...] = ("score", "prediction", "target", "weight", "cost")
-"""Here an infinite number is refused. Anywhere else it is a missing value."""
+"""Here the checks refuse an infinite number. Anywhere else it is a missing value."""
 
 
 def load(source: Source, wanted: Wanted) -> Table:
@@ -75,7 +75,6 @@ def _load(source: Source, wanted: Wanted) -> Table:
     rows = _height(cells.frame)
     if data.incomplete == "skip":
         cells = _without_incomplete(cells, columns)
-    _refuse_unusable(cells, columns)
     frame = _frame(cells, columns, pl.col("label"))
     kept = _height(frame) if data.incomplete == "skip" else rows
     return Table(
@@ -158,19 +157,6 @@ def _without_incomplete(cells: Cells, columns: Sequence[Column]) -> Cells:
         names = " or ".join(f'"{column.name}"' for column in columns if column.role in COMPLETE)
         raise DataError(f"{cells.title} has no rows left: every row lacks {names}.")
     return complete
-
-
-def _refuse_unusable(cells: Cells, columns: Sequence[Column]) -> None:
-    for column in columns:
-        value = pl.col(column.key)
-        if column.role in ("weight", "cost"):
-            wrong = value.is_null() | value.is_infinite() | (value < 0)
-            advice = f"A {column.role} is a number, 0 or more, in every row."
-            cells.refuse(column.name, wrong, "", advice)
-        if column.role == "weight" and not cells.any(value > 0):
-            raise DataError(f'{cells.title}: every weight in "{column.name}" is 0.')
-        if column.role == "target" and column.type == "number":
-            cells.refuse(column.name, value.is_infinite(), "", "A target is a finite number.")
 
 
 def _frame(cells: Cells, columns: Sequence[Column], label: pl.Expr) -> pl.LazyFrame:

@@ -64,7 +64,9 @@ def _values(column: RawColumn, odd: Spellings, used: TableMarks) -> pl.Expr | No
     if mark == "." and texts.is_empty():
         return column.plain
     _refuse_mixed_units(column, odd.text, texts)
-    return notation_of(texts, mark, dotted=mark == "," and _has_dots(column)).parse(odd.text)
+    return notation_of(
+        texts, mark, dotted=mark == "," and column.cells.any(_dotted(odd.text))
+    ).parse(odd.text)
 
 
 def _mostly_numbers(column: RawColumn, numbers: pl.DataFrame, words: pl.DataFrame) -> bool:
@@ -74,22 +76,21 @@ def _mostly_numbers(column: RawColumn, numbers: pl.DataFrame, words: pl.DataFram
     return rows > 0 and are_strays(words, rows, different)
 
 
-def _has_dots(column: RawColumn) -> bool:
-    return column.cells.any(column.cells.text(column.name).str.contains(".", literal=True))
+def _dotted(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(".", literal=True) & text.str.contains(pattern(","))
 
 
 def _mark(column: RawColumn, text: pl.Expr, odd: pl.Series, used: TableMarks) -> Mark:
     """The column's own cells decide; else `data.decimal`; else the table's other columns."""
-    cells, given = column.cells, column.data.decimal
+    cells, given, doubtful = column.cells, column.data.decimal, text.str.contains(DOUBTFUL)
     commas = odd.str.contains(",", literal=True).any()
     if not (commas or given == "," or (given is None and used(","))):
         return "."
     if odd.to_frame("text").select(_only(",", pl.col("text")).any()).item():
-        if cells.any(_only(".", text)):
+        if cells.any(_only(".", text)) and cells.any(doubtful):
             advice = "Write all numbers of a column with one decimal mark."
-            cells.refuse(column.name, _only(".", text), ", beside decimal commas", advice)
+            cells.refuse(column.name, doubtful, ", among decimal commas and points", advice)
         return ","
-    doubtful = text.str.contains(DOUBTFUL)
     if cells.any(_only(".", text)) or not cells.any(doubtful):
         return "."
     marks = [given] if given else [mark for mark in MARKS if used(mark)]

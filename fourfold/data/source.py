@@ -17,7 +17,6 @@ from fourfold.data.sources.files import File
 from fourfold.data.sources.parts import join, list_files, no_files, partitions
 from fourfold.data.sources.s3 import list_objects
 
-FRAME = "the frame"
 DIGEST_ROWS = 100_000
 
 
@@ -35,7 +34,7 @@ class Part(Protocol):
 
 @dataclass(frozen=True)
 class Rows:
-    """A frame in memory, as a part."""
+    """The rows of a query, which runs only once."""
 
     name: str
     frame: pl.DataFrame
@@ -81,10 +80,6 @@ def open_source(data: DataConfig) -> Source:
     return Source(tuple(File.at(file, name) for name, file in files.items()))
 
 
-def frame_source(frame: pl.DataFrame, name: str = FRAME) -> Source:
-    return Source((Rows(name, frame, _digest(frame)),))
-
-
 def source_files(data: DataConfig) -> list[Path]:
     """The local files that the config means now; none for a query or for S3."""
     if data.path is None or "://" in data.path:
@@ -103,7 +98,7 @@ def _query_source(sql: SqlSource) -> Source:
 
 def _digest(frame: pl.DataFrame, order: str = "") -> str:
     """Of the values as text, since equal frames can lie differently in memory."""
-    cells = read_columnar(frame.lazy(), FRAME, held=True)
+    cells = read_columnar(frame.lazy(), QUERY, held=True)
     digest = xxhash.xxh3_128(f"{cells.types}{order}".encode())
     for rows in cells.frame.collect().iter_slices(DIGEST_ROWS):
         digest.update(rows.write_csv().encode())

@@ -28,6 +28,7 @@ MAX_GRADES = 10
 """Up to this many whole numbers are classes, and more are a quantity."""
 CLASS_NAME = re.compile(r"(?i)(^|[\W_])(label|class|category|intent|cluster|topic)(_?id)?$")
 MAX_SPELLINGS = 5 * MAX_CLASSES
+SLIPS = 0.01
 LISTED = 8
 
 
@@ -70,7 +71,7 @@ class Outcomes:
 
     def mapped(self, new: Sequence[object], dtype: pl.DataType) -> pl.Expr:
         """Each row's entry in a list that has one for each spelling."""
-        old = [] if self.values is None else self.values["value"]
+        old = pl.Series() if self.values is None else self.values["value"]
         return self.reading.value.replace_strict(
             old, pl.Series(new, dtype=dtype), default=None, return_dtype=dtype
         )
@@ -110,7 +111,7 @@ def find_task(
         raise too_many(target.cells, target.name)
     classes = _with_predicted(labels, scored, predictions)
     if task is None:
-        yes_or_no = are_opposites([label_key(label) for label in labels]) and not scored
+        yes_or_no = not scored and _is_yes_or_no(target.spellings)
         task = "binary" if len(classes) <= 2 or yes_or_no else "multiclass"
     if task == "multiclass":
         return task, tuple(classes)
@@ -148,6 +149,17 @@ def _is_regression(target: Outcomes, predictions: Sequence[Outcomes]) -> bool:
         return True
     most = MAX_CLASSES if CLASS_NAME.search(target.name) else MAX_GRADES
     return different > most or rows < 2 * different
+
+
+def _is_yes_or_no(spellings: Mapping[str, int]) -> bool:
+    """Whether the labels are yes and no, with at most some slips that a third class would hide."""
+    rows = Counter[str]()
+    for text, count in spellings.items():
+        rows[label_key(text)] += count
+    sides = [key for key in rows if key in TRUTH]
+    slips = sum(count for key, count in rows.items() if key not in TRUTH)
+    numbered = any(key.isdigit() for key in rows.keys() - sides)
+    return are_opposites(sides) and not numbered and slips <= SLIPS * rows.total()
 
 
 def _with_predicted(

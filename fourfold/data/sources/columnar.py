@@ -1,6 +1,4 @@
-"""Parquet files and frames, whose columns come with types."""
-
-import json
+"""Parquet files and the like, whose columns come with types."""
 
 import polars as pl
 
@@ -8,7 +6,7 @@ from fourfold.data.cells import Cells, written_key
 from fourfold.data.sources.layout import unique_names
 from fourfold.faults import DataError
 
-NESTED = (pl.List, pl.Array, pl.Struct, pl.Binary, pl.Object)
+NESTED = (pl.List, pl.Array, pl.Struct, pl.Binary)
 
 
 def read_parquet(location: str, file: str, storage: dict[str, str] | None = None) -> Cells:
@@ -69,8 +67,6 @@ def _plain(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     """As numbers, times or text."""
     if dtype == pl.Binary:
         return value.bin.encode("hex")
-    if dtype == pl.Object:
-        return value.map_elements(lambda cell: json.dumps(cell, default=str), pl.String)
     if dtype.is_nested():
         return pl.struct(value.alias("")).struct.json_encode().str.slice(4).str.strip_suffix("}")
     if dtype == pl.Duration:

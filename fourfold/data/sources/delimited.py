@@ -41,7 +41,7 @@ def read_delimited(text: bytes, file: str, data: DataConfig, known: Collection[s
     dialect, head = _find_dialect(text, file, data, known)
     header = find_header(head, data, known, file)
     check_width(len(header.names), f"{file}, line {header.line}")
-    split = split_regular(text, dialect, header, _decimal_columns(head, header, data))
+    split = split_regular(text, dialect, header, _decimal_columns(head, header, data, known))
     rows, lines = split or _split_by_record(text, dialect, header, file, data)
     return table_cells(rows, lines, header, file)
 
@@ -72,13 +72,16 @@ def _find_dialect(
     return Dialect(best, quote), heads[best]
 
 
-def _decimal_columns(head: list[Record], header: Header, data: DataConfig) -> set[int]:
+def _decimal_columns(
+    head: list[Record], header: Header, data: DataConfig, known: Collection[str]
+) -> set[int]:
     """The columns that start with decimals just as a program prints them.
 
     Their text would only repeat their numbers, and cannot be a code or have another decimal mark.
     """
     rows = [record.fields for record in head if record.line > header.lines_above_rows]
-    named = {fold(name) for name in (*data.types, *(data.text or ()), data.id, data.group) if name}
+    named = (*known, *data.types, *(data.text or ()), data.id, data.group)
+    maybe_words = {fold(name) for name in named if name}
 
     def printed(cells: list[str]) -> bool:
         return all(DECIMAL.fullmatch(cell) and repr(float(cell)) == cell for cell in cells) and any(
@@ -88,7 +91,7 @@ def _decimal_columns(head: list[Record], header: Header, data: DataConfig) -> se
     return {
         at
         for at, (name, *cells) in enumerate(zip(header.names, *rows, strict=False))
-        if fold(name) not in named and printed([cell for cell in cells if cell])
+        if fold(name) not in maybe_words and printed([cell for cell in cells if cell])
     }
 
 

@@ -41,7 +41,7 @@ class File:
     @classmethod
     def at(cls, path: Path, name: str) -> Self:
         with _reading(name), path.open("rb") as stream:
-            digest = hashlib.file_digest(stream, xxhash.xxh3_128)  # type: ignore[arg-type]
+            digest = hashlib.file_digest(stream, xxhash.xxh3_128)
         return cls(name, path, digest.hexdigest())
 
     def verify(self) -> None:

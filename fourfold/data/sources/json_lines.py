@@ -3,12 +3,13 @@
 import io
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import polars as pl
 
-from fourfold.data.cells import Cells, quoted
+from fourfold.data.cells import Cells, quoted, written_key
 from fourfold.data.names import tidy
 from fourfold.data.sources.layout import check_width, unique_names
 from fourfold.faults import DataError
@@ -33,14 +34,13 @@ def read_json_lines(text: bytes, file: str) -> Cells:
     if not batches:
         raise DataError(f"{file} has no rows.")
     frame = pl.concat(batches, how="diagonal")
-    frame.columns = unique_names(frame.columns, file)
-    cells = Cells.of(frame, pl.Series(lines), file)
-    return Cells(cells.frame, cells.types, cells.parts, nested=frozenset(nested))
+    cells = Cells.of(unique_names(list(names), file), frame, pl.Series(lines), file, "line")
+    return replace(cells, nested=frozenset(nested))
 
 
 def _series(name: str, cells: list[str | None], file: str) -> pl.Series:
     try:
-        return pl.Series(name, cells, pl.String, strict=True)
+        return pl.Series(written_key(name), cells, pl.String, strict=True)
     except (UnicodeError, TypeError):
         raise DataError(
             f"{file}: column {name!a} holds half of a \\u escape pair.\nWrite the file again."

@@ -91,10 +91,10 @@ def table_cells(
         if name or _is_filled(column).any()
     ]
     names = unique_names([name for name, _ in columns], f"{file}, {unit} {header.line}")
-    named = pl.DataFrame([column.alias(n) for n, (_, column) in zip(names, columns, strict=True)])
-    _refuse_second_header(named, lines, header, f"{file}, {unit}")
-    _refuse_totals(named, lines, f"{file}, {unit}")
-    return Cells.of(named, lines, file, unit)
+    kept = pl.DataFrame([column for _, column in columns])
+    _refuse_second_header(rows, lines, header, f"{file}, {unit}")
+    _refuse_totals(kept, lines, f"{file}, {unit}")
+    return Cells.of(names, kept, lines, file, unit)
 
 
 def unique_names(given: Sequence[str], place: str) -> list[str]:
@@ -139,15 +139,15 @@ def _filled_rows(rows: pl.DataFrame) -> pl.Series:
 
 
 def _refuse_second_header(rows: pl.DataFrame, lines: pl.Series, header: Header, at: str) -> None:
-    names = [name for name in header.names if name]
-    if len(names) < 2 or any(rows[name].dtype != pl.String for name in names):
+    named = [(name, column) for name, column in zip(header.names, rows, strict=True) if name]
+    if len(named) < 2 or any(column.dtype != pl.String for _, column in named):
         return
-    first = rows[names[0]].str
-    again = (first.starts_with(names[0]) | first.ends_with(names[0])).arg_true()
-    for name in names:
+    name, first = named[0]
+    again = (first.str.starts_with(name) | first.str.ends_with(name)).arg_true()
+    for name, column in named:
         if again.is_empty():
             return
-        again = again.filter(rows[name][again].str.strip_chars(PADDING) == name)
+        again = again.filter(column[again].str.strip_chars(PADDING) == name)
     if len(again):
         raise DataError(
             f"{at} {lines[again[0]]}: the header appears again, so a second table starts here.\n"

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from fourfold.data.sources.layout import Header
 
 LINE_END = re.compile(rb"\r\n|\r|\n")
+ZLIB_MARKS = (b"x\x01", b"x^", b"x\xda")
 BLOCK_BYTES = 2**18
 """Small enough for the processor's cache."""
 
@@ -43,7 +44,10 @@ def split_regular(
         return None
     quoted = dialect.quote is not None and text.find(dialect.quote.encode(), start) >= 0
     quotes = _find(body, dialect.quote) if dialect.quote and quoted else np.empty(0, np.int64)
-    if dialect.separator == " " or not body.size or not _quotes_enclose(body, quotes, dialect):
+    # Polars would drop an empty first line without counting it, and try to unpack "x^2,y".
+    if text[start : start + 1] in (b"", b"\r", b"\n") or text.startswith(ZLIB_MARKS):
+        return None
+    if dialect.separator == " " or not _quotes_enclose(body, quotes, dialect):
         return None
     rows = _parse(text, dialect, header, decimals)
     if rows is None:
