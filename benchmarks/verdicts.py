@@ -40,7 +40,7 @@ from fourfold.stats.refits import other_seeds
 
 TRAIN_ROWS, VALIDATION_ROWS = 4_000, 200
 TEST_ROWS = (5_000, 40_000)
-HINTS = {5_000: 0.46, 40_000: 0.38}
+HINTS = {5_000: 0.46, 40_000: 0.39}
 """How closely an added column follows a hidden cause of the label. Each is set so that the gain
 at that size is about three standard errors beyond the margin; the table shows what it came to."""
 MOST_FALSE, LEAST_POWER = 0.05, 0.80
@@ -70,7 +70,7 @@ def invent(seed: int) -> pl.DataFrame:
     sides = np.repeat(["train", "validation", "test"], [TRAIN_ROWS, VALIDATION_ROWS, TEST_ROWS[-1]])
     a, b, c, d, noise, hidden, blur = random.normal(size=(7, len(sides)))
     weak = {f"weak_{k}": random.normal(size=len(sides)) for k in range(4)}
-    logit = a + 0.8 * b * c + np.sin(2 * d) + 0.3 * sum(weak.values()) + hidden - 0.8
+    logit = a + np.abs(b) + 0.8 * c * (d > 0) + 0.3 * sum(weak.values()) + hidden - 1.6
     label = (random.logistic(size=len(sides)) < logit).astype(int)
     hints = {f"hint_{n}": r * hidden + (1 - r**2) ** 0.5 * blur for n, r in HINTS.items()}
     columns = {"a": a, "b": b, "c": c, "d": d, "noise": noise, **weak, **hints}

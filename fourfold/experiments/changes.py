@@ -46,10 +46,10 @@ def take_step(key: str, base: ModelSpec, change: Change, config: Config, table: 
             f"{key} changes {len(factors)} factors, {', '.join(first)} and {last}, so a result "
             "could not be put down to one. Make each a hypothesis of its own."
         )
-    if "threshold" not in change and _has_default_threshold(key, base, config, table):
-        # Decision scores and supplied predictions each call for another default.
-        spec = spec.model_copy(update={"threshold": None})
-    spec = resolve_model(key, spec, config, table)
+    try:
+        spec = _resolved(key, spec, base, config, table, "threshold" in change)
+    except ConfigError as error:
+        raise ConfigError(str(error) if key in str(error) else f"{key}: {error}") from None
     if not factors or _essence(spec, table) == _essence(base, table):
         raise ConfigError(
             f"{key} changes nothing: the model already has {_plain(change)}. "
@@ -141,11 +141,20 @@ def _essence(spec: ModelSpec, table: Table) -> object:
     return spec.model_dump(exclude=set(_OPPOSITE)), columns
 
 
-def _has_default_threshold(key: str, base: ModelSpec, config: Config, table: Table) -> bool:
-    if base.threshold is None:
-        return False
-    unset = base.model_copy(update={"threshold": None})
-    return resolve_model(key, unset, config, table).threshold == base.threshold
+def _resolved(
+    key: str, spec: ModelSpec, base: ModelSpec, config: Config, table: Table, has_threshold: bool
+) -> ModelSpec:
+    """A threshold that was only a default gives way to the default of the changed model.
+
+    Decision scores divide at 0 and probabilities at 0.5, so neither may inherit the other's.
+    """
+    unset = {"threshold": None}
+    if base.threshold is not None and not has_threshold:
+        bare = config.model_copy(update=unset)
+        default = resolve_model(key, base.model_copy(update=unset), bare, table).threshold
+        if default == base.threshold:
+            spec, config = spec.model_copy(update=unset), bare
+    return resolve_model(key, spec, config, table)
 
 
 def _describe(factor: str, value: Any, before: ModelSpec, after: ModelSpec) -> str:

@@ -3,14 +3,12 @@
 from dataclasses import dataclass, field
 
 from fourfold.config.hypotheses import Hypothesis
-from fourfold.config.metrics import ThresholdRule
 from fourfold.config.models import ModelSpec
 from fourfold.config.root import Config
 from fourfold.data.table import Table
 from fourfold.experiments.changes import Step, take_step
 from fourfold.faults import ConfigError, suggestion
 from fourfold.metrics.registry import MetricSet
-from fourfold.metrics.thresholds import maximized
 from fourfold.models.spec import output_of
 
 
@@ -58,11 +56,6 @@ def plan_one(key: str, hypothesis: Hypothesis, config: Config, table: Table) -> 
             f"{key}.change trains a model, but no declared model does, so no rows are set aside "
             "for that. Add a trained model under models."
         )
-    if isinstance(step.spec.threshold, ThresholdRule):
-        try:
-            maximized(step.spec.threshold, metrics)
-        except ConfigError as error:
-            raise ConfigError(f"{key}.change: {error}") from None
     metric = hypothesis.metric or config.metric
     _check_metric(f"{key}.metric", metric, metrics, (base, step.spec))
     for name in hypothesis.guard:

@@ -84,7 +84,9 @@ def _rule(trial: Trial, adjusted: float, family: int) -> Ruling:
 
 def _rule_on_guards(trial: Trial, success: str) -> Ruling:
     for guard in trial.guards:
-        if guard.outcome != "held":
+        if guard.outcome == "unmeasured":
+            return Ruling("inconclusive", f"{success}, but {guard.metric} cannot be measured.")
+        if guard.outcome == "doubtful":
             seen = f"{success}, but a guard may be broken: {movement(guard)}, where it may "
             seen += f"worsen by {digits(guard.allowed, guard.metric)}."
             beyond = -(gain(guard).value or 0.0) - guard.allowed
