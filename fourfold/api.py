@@ -2,7 +2,6 @@
 
 import io
 import os
-import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from fourfold.config.reading import table_settings
 from fourfold.faults import ConfigError, DataError, GateError
 from fourfold.flows.launch import Request, run_direct
 from fourfold.report.notebook import Run
+from fourfold.store.replacing import replacing
 from fourfold.store.runs import read_result
 
 Location = str | os.PathLike[str]
@@ -67,7 +67,6 @@ def _keep(frame: pl.DataFrame, out: Path) -> Path:
     path = out / ".frames" / xxhash.xxh3_128_hexdigest(content.getbuffer()) / "frame.parquet"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{secrets.token_hex(4)}")
-        draft.write_bytes(content.getbuffer())
-        draft.replace(path)
+        with replacing(path) as draft:
+            draft.write_bytes(content.getbuffer())
     return path

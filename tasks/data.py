@@ -53,8 +53,13 @@ def validate(
 def split(
     cache: Cache, config: Config, table: Handle[Table], keep: SplitMode | None
 ) -> Handle[Split]:
-    how = (config.split, any(spec.trains for spec in config.models.values()), keep)
-    return cache.get("split", (table, how), lambda _: splitting.split(table.get(), *how))
+    def made(mode: SplitMode | None) -> Handle[Split]:
+        how = (config.split, any(spec.trains for spec in config.models.values()), mode)
+        return cache.get("split", (table, how), lambda _: splitting.split(table.get(), *how))
+
+    # Later stages are keyed by this one, so a reference that changes nothing stays out of its key.
+    plain = made(None)
+    return plain if keep in (None, plain.get().mode) else made(keep)
 
 
 def validate_split(

@@ -79,7 +79,7 @@ def publish_refusal(work: Workspace, data: Checked, stages: dict[str, Stage]) ->
 def tidy(out: Path, config: Config, result: Result) -> None:
     """Apart from publishing, so that a retry of this does not publish twice."""
     ledger.record(out, result)
-    apply_retention(out, config.name, config.retention)
+    apply_retention(out, config.name, config.retention, result.run_id)
 
 
 def _outline(

@@ -19,15 +19,7 @@ COMMANDS = (
 INTERRUPTED = 128 + signal.SIGINT
 
 
-class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return getattr(import_module(f"fourfold.cli.{name}"), name) if name in COMMANDS else None
-
-
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="fourfold")
 def fourfold() -> None:
     """How good a model is, where it is wrong, and whether a change really helped.
@@ -43,6 +35,10 @@ def fourfold() -> None:
     Exit status: 0 done, 1 a gate failed, 2 wrong call or config, 3 data refused, 4 anything else.
     Completion:  eval "$(_FOURFOLD_COMPLETE=bash_source fourfold)"   (or zsh_source, fish_source)
     """
+
+
+for _name in COMMANDS:
+    fourfold.add_command(getattr(import_module(f"fourfold.cli.{_name}"), _name))
 
 
 def exit_status(arguments: list[str] | None = None) -> int:

@@ -67,7 +67,8 @@ def test_the_run_folder_is_whole_and_opens(first):
 
 
 def test_a_rerun_reuses_every_stage(config, first):
-    evaluate(config)
+    # The first run has become the reference, which the second has yet to meet.
+    assert redone(evaluate(config)) == {"validate/reference", "gate"}
     again = evaluate(config)
     assert redone(again) == set()
     assert figures(again) == figures(first)

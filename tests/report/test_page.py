@@ -84,7 +84,8 @@ def test_the_error_browser_filters(churn, show):
     browser.locator("[name=table]").select_option("fn")
     assert matching() == table.height
     browser.locator("[name=slice]").select_option("plan=pro")
-    assert matching() == (table := table.filter(plan="pro")).height
+    table = table.filter(plan="pro")
+    assert matching() == table.height
     browser.locator("[name=category]").select_option(category := table["category"][0])
     assert matching() == table.filter(category=category).height
     browser.locator("[name=search]").fill(table["reason"][0].upper())
