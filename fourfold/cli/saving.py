@@ -1,16 +1,19 @@
 """Writes the table that a command was asked for."""
 
-import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import polars as pl
 
 from fourfold.data.export import write_csv
 from fourfold.faults import ConfigError
+from fourfold.store.replacing import replacing
 from fourfold.store.runs import RESULT
 
-_WRITERS = {".csv": write_csv, ".parquet": pl.DataFrame.write_parquet}
+_WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
+    ".csv": write_csv,
+    ".parquet": pl.DataFrame.write_parquet,
+}
 
 
 def check_destination(path: Path, option: str, inputs: Iterable[Path] = ()) -> None:
@@ -23,15 +26,12 @@ def check_destination(path: Path, option: str, inputs: Iterable[Path] = ()) -> N
         return
     if any(map(path.samefile, inputs)):
         raise ConfigError(f"{option} {path} would overwrite the data. Name another file.")
-    if any((folder / RESULT).is_file() for folder in path.resolve().parents[:3]):
+    runs = (folder for folder in path.resolve().parents if (folder / RESULT).is_file())
+    if any((folder / "metrics.parquet").is_file() for folder in runs):
         raise ConfigError(f"{option} {path} would overwrite part of a run. Name another file.")
 
 
 def save(frame: pl.DataFrame, path: Path) -> None:
     """The file appears whole, so a failure leaves what was there before."""
-    draft = path.with_name(f".{secrets.token_hex(8)}")
-    try:
-        _WRITERS[path.suffix.lower()](frame, draft)  # type: ignore[operator]
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft:
+        _WRITERS[path.suffix.lower()](frame, draft)

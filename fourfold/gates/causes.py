@@ -26,15 +26,22 @@ def find_causes(
         (one for one in moved if one.kind == "feature"),
         key=lambda one: -one.effect * max(importance.get(one.name, 0.0), 0.0),
     )
-    causes = [
-        *_relabelled(match),
-        *_settings(match, today),
-        *map(drift_sentence, features[:MOST_NAMED]),
-        *_faded(importance, today.importance[match.new], {one.name for one in features}),
-    ]
-    if not causes:
-        causes.extend(_by_elimination(match, today, change))
-    return (*causes, *(drift_sentence(one) for one in moved if one.kind != "feature"))
+    changed = [*_relabelled(match), *_settings(match, today)]
+    faded = list(_faded(importance, today.importance[match.new], {one.name for one in features}))
+    if not (changed or faded or _could_explain(features, match, today)):
+        changed.extend(_by_elimination(match, today, change))
+    others = [one for one in moved if one.kind != "feature"]
+    return (*changed, *faded, *map(drift_sentence, features[:MOST_NAMED] + others))
+
+
+def _could_explain(features: list[Drift], match: Match, today: Today) -> bool:
+    """Whether the reference drew enough from these features to account for half of the fall."""
+    model, metric = match.reference.result.models[match.old], today.config.metric
+    before, after = model.metrics[metric].value, today.value(match.new, metric).value
+    if not (features and model.importance) or before is None or after is None:
+        return bool(features)
+    drawn = sum(max(model.importance.get(one.name, 0.0), 0.0) for one in features)
+    return drawn > abs(after - before) / 2
 
 
 def _relabelled(match: Match) -> Iterator[str]:
@@ -87,9 +94,11 @@ def _by_elimination(match: Match, today: Today, change: Change) -> Iterator[str]
         yield "The reference's model does better on the same rows, so look at the training rows."
     elif model is not None:
         yield "The predictions changed: the reference's were better on the same rows."
+    elif outcome is not None and pair is None and not today.config.models[match.new].trains:
+        yield "The labels no longer follow the predictions. Check how both are made and joined."
     elif outcome is not None:
-        also = ", and the reference's model does no better" if pair and pair.rescored else ""
+        also = ", and its model does no better" if pair and pair.rescored else ""
         yield (
-            f"No feature moved{also}, which suggests that the labels no longer follow the inputs. "
-            "Check how the labels are made and joined."
+            f"The features that the reference needs look as before{also}, which suggests that "
+            "the labels no longer follow the inputs. Check how the labels are made and joined."
         )

@@ -13,7 +13,7 @@ from fourfold.gates.rules import declared_slice, rule_text
 from fourfold.gates.stored import Stored
 from fourfold.gates.today import Today
 from fourfold.metrics.predictions import Predictions
-from fourfold.records.gates import Change, Drift, Gate, Gating, Reference
+from fourfold.records.gates import CAUSE, Change, Drift, Gate, Gating, Reference
 
 STEPPED = ("dummy", "decision_tree")
 """Their few distinct scores jump between bins whenever they are trained again."""
@@ -59,7 +59,7 @@ def judge_run(today: Today, reference: Stored | None, pinned: bool = False) -> G
     causes = _causes(against, None, metric, drift) if change and "worse" in change.verdict else ()
     for place, (rule, gate) in enumerate(zip(rules, gates, strict=True)):
         if gate.outcome == "fail" and (found := _causes(against, rule.model, rule.metric, drift)):
-            gates[place] = replace(gate, message=f"{gate.message} Likely cause: {' '.join(found)}")
+            gates[place] = replace(gate, message=gate.message + CAUSE + " ".join(found))
             causes += found
     result, rows = reference.result, today.profile.rows
     sampled = drift and rows < today.table.rows

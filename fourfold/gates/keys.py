@@ -33,6 +33,8 @@ class Naming:
     columns: tuple[str, ...]
     """Those behind `key`."""
     by_id: bool
+    rows: int
+    """Of the source, skipped ones too."""
     sampled: bool = False
     fitted_until: float | None = None
     """The latest time of a fitted row, as `moments` gives it."""
@@ -63,6 +65,7 @@ def row_keys(
     naming = Naming(
         columns=tuple(column.name for column in named),
         by_id=bool(ids),
+        rows=table.rows + table.skipped,
         sampled=bool(share < 1),
         fitted_until=None if times is None or not times.count() else times.top_k(1).item(),
     )

@@ -94,9 +94,19 @@ def _renamed(before: Keyed, after: Keyed) -> pl.Series:
     return (_by_content(before, after)["key"] != after.judged["key"]).fill_null(False)
 
 
+def is_same_data(before: Keyed, after: Keyed) -> bool:
+    """One file can hold several tables, as a workbook does, so the keys must agree too."""
+    if before.digest != after.digest:
+        return False
+    if not before.naming.columns or before.naming.columns != after.naming.columns:
+        return before.naming.rows == after.naming.rows
+    both = before.keys.select("row", "key").join(after.keys.select("row", "key"), on="row")
+    return both["key"].equals(both["key_right"])
+
+
 def _link(before: Keyed, after: Keyed, by_key_first: bool = False) -> str | None:
     """The column that names a row in both runs. A row's number does only in the very same data."""
-    by_row = "row" if before.digest == after.digest else None
+    by_row = "row" if is_same_data(before, after) else None
     by_key = (
         "key" if before.naming.columns and before.naming.columns == after.naming.columns else None
     )

@@ -11,7 +11,6 @@ from fourfold.gates.matching import NEEDS_ID, same_rows, unseen_rows
 from fourfold.gates.stored import Stored, answering
 from fourfold.gates.today import Today
 from fourfold.metrics.predictions import Predictions
-from fourfold.store.new_rows import answer, open_model
 
 FEW_ROWS = 30
 
@@ -51,7 +50,7 @@ def _pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
     scored, trained = today.scored[new], result.models[old].kind != "supplied"
     rows = scored.judged_rows
     # Where the keys are a sample, these are its places among all the judged rows.
-    kept = today.table.series("row", rows).search_sorted(today.keyed.judged["row"]).to_numpy()
+    kept = np.searchsorted(rows, today.keyed_rows)
     rows, after = rows[kept], scored.judged.take(kept)
 
     stored = reference.predictions(reference.answered(old, before.judged["row"]), before.judged)
@@ -90,6 +89,8 @@ def _pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
 def _rescored(
     reference: Stored, old: str, today: Today, rows: Positions, after: Predictions
 ) -> Pair:
+    from fourfold.store.new_rows import answer, open_model  # Supplied runs need no model code.
+
     trained = open_model(reference.result, old)
     score, prediction = answer(trained, reference.result.models[old].threshold, today.table, rows)
     before = replace(answering(after, score, prediction), features=len(trained.inputs))

@@ -12,7 +12,7 @@ import polars as pl
 
 from fourfold.checks.codes import counted
 from fourfold.config.gates import GateRule
-from fourfold.gates.change import LEVEL, beyond, doubts, measure_change, moved
+from fourfold.gates.change import beyond, doubts, measure_change, moved
 from fourfold.gates.judge import WORST_FIRST, Finding, Match
 from fourfold.gates.pairing import Pair
 from fourfold.gates.today import Today
@@ -24,6 +24,8 @@ from fourfold.records.gates import Change, GateOutcome, SliceGate
 from fourfold.records.performance import Estimate
 from fourfold.stats.multiplicity import holm
 
+LEVEL = 0.01
+"""Stricter than on all rows: in a small slice the margin is too narrow to keep luck out."""
 MOST_KEPT, MOST_NAMED = 20, 3
 
 

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from fourfold.config.root import Config
 from fourfold.data.sides import Split
-from fourfold.data.table import Table
+from fourfold.data.table import Positions, Table
 from fourfold.gates.matching import Keyed
 from fourfold.gates.profile import Profile
 from fourfold.metrics.aggregate import Aggregate
@@ -37,6 +38,13 @@ class Today:
     @cached_property
     def keyed(self) -> Keyed:
         return Keyed(self.keys.collect(), self.profile.naming, self.table.digest)
+
+    @cached_property
+    def keyed_rows(self) -> Positions:
+        """Where in the table the judged rows that have keys are."""
+        numbers = self.table.frame.select("row").with_row_index("position")
+        kept = numbers.filter(pl.col("row").is_in(self.keyed.judged["row"].implode()))
+        return kept.collect()["position"].to_numpy().astype(np.int64)
 
     @property
     def outline(self) -> Evaluation:

@@ -6,6 +6,8 @@ from typing import Literal
 from fourfold.records.performance import Comparison, Estimate
 
 GateOutcome = Literal["pass", "warn", "fail"]
+CAUSE = " Likely cause: "
+"""In a failed gate's message, what stands between the finding and its cause."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,8 +98,10 @@ class Gating:
     @property
     def gate_failure(self) -> str | None:
         """Why the run failed its gates, or None if it did not."""
-        failed = [f"Gate failed: {g.rule}. {g.message}" for g in self.gates if g.outcome == "fail"]
-        return "\n".join(failed) or None
+        failed = [(g.rule, g.message.partition(CAUSE)) for g in self.gates if g.outcome == "fail"]
+        findings = [f"Gate failed: {rule}. {parts[0]}" for rule, parts in failed]
+        causes = {CAUSE.lstrip() + parts[2]: None for _, parts in failed if parts[2]}
+        return "\n".join([*findings, *causes]) or None
 
 
 @dataclass(frozen=True, kw_only=True)

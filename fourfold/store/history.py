@@ -1,7 +1,5 @@
 """A line about each stored run of a config."""
 
-import os
-import secrets
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +7,7 @@ from pydantic import TypeAdapter
 
 from fourfold.faults import FourfoldError
 from fourfold.records.gates import PastRun
+from fourfold.store.replacing import replacing
 from fourfold.store.runs import RESULT, list_runs, read_result
 
 _INDEX = TypeAdapter(dict[str, PastRun])
@@ -31,22 +30,10 @@ def history(out: Path, name: str) -> tuple[PastRun, ...]:
     readable = {stamp: run for stamp, run in found.items() if run.status != "unreadable"}
     if readable != known:
         with suppress(OSError):
-            write_whole(index, _INDEX.dump_json(readable))
+            index.parent.mkdir(exist_ok=True)
+            with replacing(index) as draft:
+                draft.write_bytes(_INDEX.dump_json(readable))
     return tuple(found.values())
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a small file so that readers, and a power cut, see the old or the new."""
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(8)}")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _read_index(path: Path) -> dict[str, PastRun]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from fourfold.config.reading import Settings, read_config, table_settings
+from fourfold.config.reading import Settings, parse_settings, read_config
 from fourfold.data.export import with_inputs
 from fourfold.data.load import load_inputs
 from fourfold.data.source import open_source, source_files
@@ -19,8 +19,10 @@ from fourfold.models.training import Trained
 from fourfold.records.result import Result
 from fourfold.store.predictions import answer_columns
 
-_FIXED = ("path", "sql", "target", "positive", "drop", "text", "group", "time", "weight")
+_FIXED = ("path", "sql", "target", "positive", "drop", "text", "group", "time", "weight", "types")
 """The keys of `data` that mean nothing to a model that is already trained."""
+_FORGOTTEN = dict.fromkeys(("data.sql", "data.skip_lines", "data.last_line"))
+"""These say where the run's own rows were, and would cut rows from another file."""
 
 
 def open_model(result: Result, name: str) -> Trained:
@@ -47,8 +49,10 @@ def score_new_rows(
 ) -> tuple[pl.DataFrame, list[Path]]:
     """`row`, `score` and `prediction`, then the rows as written; and the files that were read."""
     _check(result, model, settings)
-    where = table_settings(data, target=None) | {"data.sql": None}
-    reading = read_config(Path(result.run_dir) / "config.yaml", {**settings, **where}).data
+    where = parse_settings([f"data.path={data}"])
+    reading = read_config(
+        Path(result.run_dir) / "config.yaml", {**_FORGOTTEN, **settings, **where}
+    ).data
     trained, source = open_model(result, model), open_source(reading)
     table = load_inputs(source, reading, trained.columns)
     score, prediction = answer(trained, result.models[model].threshold, table)

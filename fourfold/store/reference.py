@@ -6,7 +6,8 @@ from filelock import FileLock
 
 from fourfold.faults import ConfigError, FourfoldError
 from fourfold.records.result import Result
-from fourfold.store.history import history, write_whole
+from fourfold.store.history import history
+from fourfold.store.replacing import replacing
 from fourfold.store.runs import read_result
 
 PIN = "reference.txt"
@@ -63,7 +64,8 @@ def pin(folder: Path) -> Result:
     with store_lock(runs.parent):
         # Retention may have taken it while we waited.
         read_result(folder)
-        write_whole(runs / PIN, f"{result.run_id}\n".encode())
+        with replacing(runs / PIN) as draft:
+            draft.write_text(f"{result.run_id}\n", encoding="utf-8")
     return result
 
 

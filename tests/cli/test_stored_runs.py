@@ -109,11 +109,13 @@ def test_predict_repeats_the_runs_scores_and_decisions(stored, call):
     assert_frame_equal(found, expected, check_exact=True)
 
 
-def test_predict_in_regression(tmp_path):
+def test_predict_in_regression_reads_past_where_the_runs_table_ended(tmp_path):
     table = orders(2100).with_columns(late=pl.col("key") + pl.col("noise")).drop("noise")
-    result = Nightly(tmp_path, {"gates": []}).run(table)
-    data, to = str(tmp_path / "orders.parquet"), tmp_path / "p.csv"
+    table.write_csv(data := str(tmp_path / "orders.csv"))
+    settings = {"gates": [], "data.path": data, "data.last_line": 2051}
+    result, to = Nightly(tmp_path, settings).run(table), tmp_path / "p.csv"
     assert exit_status(["predict", result.run_dir, data, "--to", str(to)]) == 0
+    assert (result.data.rows, pl.read_csv(to).height) == (2050, 2100)
     expected = predictions(result, "linear")
     found = pl.read_csv(to)["prediction"][expected["row"] - 1]
     assert found.to_list() == pytest.approx(expected["prediction"].to_list(), abs=1e-12)

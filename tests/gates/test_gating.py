@@ -79,7 +79,8 @@ def test_shuffled_labels_are_named(nightly):
 
 
 def test_shuffled_labels_of_rows_never_seen_before_are_named_too(nightly):
-    result = nightly.run(shuffled(orders(6000, seed=2, first_id=9000), "late", 0.3))
+    fresh = orders(6000, seed=2, first_id=9000).with_columns(pl.col("noise") + 1)
+    result = nightly.run(shuffled(fresh, "late", 0.3))
     assert result.status == "gate_failed"
     assert "labels no longer follow the inputs" in result.causes[0]
 

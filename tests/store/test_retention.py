@@ -21,6 +21,12 @@ def test_the_latest_runs_and_the_reference_stay(tmp_path):
     assert not any(path.is_dir() for path in (tmp_path / ".work").iterdir())
 
 
+def test_a_run_that_was_overtaken_does_not_remove_itself(tmp_path):
+    runs = store_runs(tmp_path, "passed", "passed", "passed")
+    apply_retention(tmp_path, "orders", Retention(runs=1), keep="102")
+    assert runs[1].exists()
+
+
 def test_what_is_not_a_run_stays(tmp_path):
     runs = store_runs(tmp_path, "passed", "passed", "passed", "passed")
     shutil.copytree(runs[1], runs[1].with_name("102-keep"))
