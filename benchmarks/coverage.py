@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the true value.
 
-    python benchmarks/coverage.py [--trials 2000]
+    python benchmarks/coverage.py [--trials 2000] [--task binary]
 
 Prints Markdown tables. The truth is each metric's value on millions of rows from the same process.
 Exits with 1 if an interval of a binary task covers outside 93 to 98% where it is meant to hold.
@@ -14,7 +14,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import expit, logit, ndtri, softmax
 
+from fourfold.config.metrics import Cost
 from fourfold.metrics.decide import classes_by
 from fourfold.metrics.estimate import estimate_on
 from fourfold.metrics.paired import paired
@@ -26,8 +28,8 @@ from fourfold.records.performance import Estimate
 POPULATION = 4_000_000
 TARGET = (93.0, 98.0)
 PAIRED = ("accuracy", "recall", "f1", "roc_auc", "average_precision", "log_loss", "rmse", "mae")
-REPEATS = ("precision_micro", "recall_micro", "f1_micro", "recall_weighted", "mse")
-"""Each has the same interval as another metric."""
+REPEATS = ("precision_micro", "recall_micro", "f1_micro", "recall_weighted", "mse", "adjusted_r2")
+"""Each has another metric's interval, rescaled at most."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def draw(random: Generator, design: Design, rows: int, columns: int = 1) -> Draw
         return own if columns > 1 else own[:, 0]
 
     trait, first, other = normal(), normal(), normal()
-    # Heavier rows have more noise, so that an interval which ignored weights would miss.
+    # Heavier rows score higher, so that an interval which ignored weights would miss.
     tilt = first if columns == 1 else first[:, 0]
     weight = np.exp(0.2 * tilt + 0.6 * random.normal(size=rows)) if design.weighted else None
     return Draw(trait, (first, 0.7 * first + 0.6 * other), weight, cluster)
@@ -73,8 +75,6 @@ def draw(random: Generator, design: Design, rows: int, columns: int = 1) -> Draw
 
 def binary(random: Generator, design: Design, rows: int) -> Iterator[Predictions]:
     """ROC-AUC is about 0.85, and the probabilities are too high and too sure."""
-    from scipy.special import expit, logit, ndtri
-
     d = draw(random, design, rows)
     label = (d.trait < ndtri(design.prevalence)).astype(np.int8)
     prior = logit(design.prevalence)
@@ -88,8 +88,6 @@ def binary(random: Generator, design: Design, rows: int) -> Iterator[Predictions
 
 
 def multiclass(random: Generator, design: Design, rows: int) -> Iterator[Predictions]:
-    from scipy.special import softmax
-
     classes = ("a", "b", "c", "d")
     d = draw(random, design, rows, len(classes))
     label = (d.trait + np.linspace(0.8, 0, len(classes))).argmax(axis=1)
@@ -132,7 +130,8 @@ STUDIES: dict[Process, tuple[Design, ...]] = {
 
 
 def figures(a: Predictions, b: Predictions, intervals: bool) -> dict[str, Estimate]:
-    metrics = [m for m in MetricSet(a.task) if m.name not in REPEATS and m.name != "adjusted_r2"]
+    every = MetricSet(a.task, cost=Cost(fp=1, fn=5))
+    metrics = [metric for metric in every if metric.name not in REPEATS]
     first, second = Sample(a), Sample(b)
     found = {metric.name: estimate_on(first, metric, intervals) for metric in metrics}
     for metric in metrics:
@@ -160,9 +159,12 @@ def coverage(
 def main() -> int:
     parser = argparse.ArgumentParser(description="How often the 95% intervals hold the truth.")
     parser.add_argument("--trials", type=int, default=2000)
-    trials, outside = parser.parse_args().trials, []
+    parser.add_argument("--task", choices=[process.__name__ for process in STUDIES])
+    options, outside = parser.parse_args(), []
     for process, designs in STUDIES.items():
-        columns = {design: coverage(process, design, trials) for design in designs}
+        if options.task not in (None, process.__name__):
+            continue
+        columns = {design: coverage(process, design, options.trials) for design in designs}
         print(f"| {process.__name__.capitalize()} |", *(f"{design.name} |" for design in designs))
         print("|---|" + "--:|" * len(designs))
         for name in columns[designs[0]]:

@@ -169,7 +169,8 @@ def _by_magnitude(values: Array, marks: Array) -> tuple[Array, Array]:
     """
     if values.dtype not in (np.float32, np.float64):
         values = values.astype(np.float64)
-    keys = values.view(np.uint32 if values.itemsize == 4 else np.uint64) << 1
+    bits: Array = values.view(np.uint32 if values.itemsize == 4 else np.uint64)
+    keys = bits << 1
     keys |= marks
     keys.sort()
     marks = (keys.astype(np.uint8) & 1).view(np.bool_)

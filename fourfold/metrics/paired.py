@@ -1,6 +1,7 @@
 """The difference between two models on the same rows."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 
@@ -21,6 +22,11 @@ from fourfold.metrics.sample import Sample
 from fourfold.records.performance import Comparison, Estimate
 from fourfold.stats.intervals import Z, critical, two_sided_p, unseen_share
 from fourfold.stats.variance import Spread
+
+_IN_DOUBT = 3.0
+"""Within so many standard errors, a difference is tested as if there were none."""
+_FEW_CHANGES = (3, 12)
+"""Between these numbers of changed rows, the normal approximation can beat the exact test."""
 
 
 def paired(a: Predictions, b: Predictions, metric: Metric) -> Comparison:
@@ -84,8 +90,22 @@ def _guarded(found: Spread, metric: Metric, gap: float, size: float) -> Spread:
     """A handful of rows that differ, or none, understates how much a difference can vary."""
     least = (unseen_share(size) / Z) ** 2
     if metric.formula is not None:
-        # The variance were there no difference, which for a proportion is McNemar's test.
-        return Spread(max(found.variance + gap**2 / size, least), found.freedom)
+        return Spread(max(_as_mcnemar(found.variance, gap, size), least), found.freedom)
     if metric.needs == "score" and found.error <= ROUNDING:
         return Spread(least, found.freedom)
     return found
+
+
+def _as_mcnemar(variance: float, gap: float, size: float) -> float:
+    """The variance that makes the test of a proportion McNemar's, and never bolder than exact.
+
+    McNemar's variance supposes no difference, which would needlessly widen the interval of a
+    plain one. So a gap beyond doubt adds no more than a gap at the edge of doubt.
+    """
+    if_equal = variance + gap**2 / size
+    variance += min(gap**2, _IN_DOUBT**2 * if_equal) / size
+    changed = max(if_equal * size**2, _FEW_CHANGES[0])
+    if changed > _FEW_CHANGES[1]:
+        return variance
+    # If all changed rows moved the same way, the exact test would give 2 / 2**changed.
+    return max(variance, (gap / NormalDist().inv_cdf(0.5**changed)) ** 2)

@@ -25,6 +25,8 @@ def digits(
         return ABSENT
     scale, unit = (100, "%") if metric in PERCENTAGES else (1, "")
     value = estimate.value * scale
+    if not value and not (interval and estimate.low is not None):
+        return "0" + unit
     if estimate.low is None or estimate.high is None:
         whole = isinstance(value, int)
         return _written(value, 0 if whole else max(0, _place(value, _SIGNIFICANT)), signed) + unit

@@ -16,7 +16,8 @@ from fourfold.records.performance import Estimate
         (Estimate(None, note="why"), {}, "n/a"),
         (0.123456, {}, "0.123"),
         (12345, {}, "12,345"),
-        (0, {}, "0"),
+        (0.0, {}, "0"),
+        (Estimate(0.0, 0.0, 0.003), {"interval": False}, "0"),
     ],
 )
 def test_digits(figure, options, text):

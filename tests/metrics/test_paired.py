@@ -27,9 +27,18 @@ def test_accuracy_is_mcnemars_test():
     assert paired(a, b, METRICS["accuracy"]).p_value == pytest.approx(expected)
 
 
-def test_three_of_five_rows_prove_nothing():
-    a, b = binary([1] * 5, [0.9] * 2 + [0.1] * 3), binary([1] * 5, [0.9] * 5)
-    assert paired(a, b, METRICS["recall"]).p_value > 0.05
+@pytest.mark.parametrize(("changed", "rows"), [(3, 5), (5, 5), (4, 50), (6, 50)])
+def test_a_few_changed_rows_get_the_exact_p_value(changed, rows):
+    label = [1] * rows + [0] * 40
+    a = binary(label, [0.1] * changed + [0.9] * (rows - changed) + [0.1] * 40)
+    found = paired(a, binary(label, [0.9] * len(label)), METRICS["recall"])
+    assert found.p_value == pytest.approx(stats.binomtest(changed, changed).pvalue)
+
+
+def test_a_plain_difference_is_as_sure_as_its_parts():
+    a, b = binary([1] * 3000, [0.1] * 3000), binary([1] * 3000, [0.9] * 2700 + [0.1] * 300)
+    error = paired(a, b, METRICS["accuracy"]).standard_error
+    assert error == pytest.approx(np.sqrt(0.9 * 0.1 / 3000), rel=0.02)
 
 
 def test_models_that_agree_on_few_rows_may_still_differ():
