@@ -117,10 +117,12 @@ def gain(found: Effect) -> Estimate:
 
 
 def default_margin(baseline: float | None, metric: Metric) -> float | None:
-    """A share of the way to the ideal; of the value itself, where no ideal is known."""
-    if baseline is None:
-        return None
-    return MARGIN_SHARE * abs(baseline - metric.ideal if math.isfinite(metric.ideal) else baseline)
+    return None if baseline is None else MARGIN_SHARE * loss_of(baseline, metric)
+
+
+def loss_of(figure: float, metric: Metric) -> float:
+    """The way to the ideal; the figure itself, where no ideal is known."""
+    return abs(figure - metric.ideal if math.isfinite(metric.ideal) else figure)
 
 
 def _values(fits: Fits, metric: Metric) -> tuple[float, ...]:

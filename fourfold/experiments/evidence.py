@@ -36,6 +36,7 @@ class Evidence:
     """The deciding metric."""
     classes: int
     features: tuple[str, ...]
+    texts: tuple[str, ...] = ()
     train_rows: int
     train: dict[str, Estimate]
     validation: dict[str, Estimate]
@@ -61,6 +62,7 @@ def gather(
         metric=metric,
         classes=len(table.classes),
         features=Inputs.of(spec, table).plain,
+        texts=tuple(column.name for column in table.columns if column.type == "text"),
         train_rows=round(len(split.training()) * spec.train_share),
         train=aggregate.performance.train,
         validation=aggregate.performance.validation,

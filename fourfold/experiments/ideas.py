@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count, zip_longest
 
 from fourfold.config.models import Kind
-from fourfold.experiments.effects import default_margin
+from fourfold.experiments.effects import default_margin, loss_of
 from fourfold.experiments.evidence import Evidence
 from fourfold.records.digits import digits
 from fourfold.records.experiments import Change
@@ -18,8 +18,11 @@ _LEAF_SHARES = {"decision_tree": 1.0, "random_forest": 0.06}
 """A usual leaf, as a share of the root of the training rows."""
 _FEW_ROWS = 5_000
 _LEAST_ECE = 0.02
+_TIMID_ECE = 0.1
 _LEAST_IMBALANCE = 0.05
 _DOMINANT_SHARE = 0.8
+_TOO_GOOD = 3
+"""Shuffling a suspicious column adds at least this many times the model's loss."""
 _MOST_OF_A_SOURCE = 3
 _MOST_NAME_LETTERS = 30
 _BY_CLASS = ("f1", "f_beta", "recall", "balanced_accuracy")
@@ -73,8 +76,7 @@ def _fit(seen: Evidence) -> Iterator[Idea]:
     if trained is None or held is None:
         return
     lead = (trained - held) * (1 if seen.metric.higher_is_better else -1)
-    loss = abs(held - seen.metric.ideal if math.isfinite(seen.metric.ideal) else held)
-    if not loss:
+    if not (loss := loss_of(held, seen.metric)):
         return
     figures = (
         f"{name} is {digits(trained, name)} on training rows and {digits(held, name)} on others"
@@ -99,13 +101,13 @@ def _restraints(seen: Evidence) -> Iterator[Remedy]:
         change = {"params.min_child_weight": round(10 * _parameter(seen, "min_child_weight", 1))}
         yield "heavier-leaves", "Leaves that need more rows overfit less.", change
     if kind == "linear":
-        name, factor = ("C", 0.1) if seen.classes else ("alpha", 10.0)
-        penalty = float(f"{factor * _parameter(seen, name, 1):.3g}")
-        yield "stronger-penalty", "A stronger penalty overfits less.", {f"params.{name}": penalty}
+        yield _penalty(seen, weaker=_is_timid(seen))
     yield from _other_kinds(seen, "xgboost", "random_forest", "linear")
 
 
 def _freedoms(seen: Evidence) -> Iterator[Remedy]:
+    if seen.spec.kind == "linear" and _is_timid(seen):
+        yield _penalty(seen, weaker=True)
     yield from _other_kinds(seen, "xgboost", "random_forest")
     if seen.spec.kind == "xgboost":
         change = {"params.max_depth": _depth(seen) + 2}
@@ -114,6 +116,22 @@ def _freedoms(seen: Evidence) -> Iterator[Remedy]:
         size = int(_parameter(seen, "min_samples_leaf", _usual_leaf(seen)) / 3)
         change = {"params.min_samples_leaf": max(size, 1)}
         yield "smaller-leaves", "Smaller leaves catch finer patterns.", change
+
+
+def _is_timid(seen: Evidence) -> bool:
+    """A linear model that is miscalibrated on its own training rows is held back by its penalty."""
+    ece = seen.train.get("ece")
+    is_plain = not (seen.spec.class_weight or seen.spec.calibration)
+    return is_plain and ece is not None and (ece.value or 0.0) > _TIMID_ECE
+
+
+def _penalty(seen: Evidence, weaker: bool) -> Remedy:
+    name, loosening = ("C", 10.0) if seen.classes else ("alpha", 0.1)
+    value = _parameter(seen, name, 1) * (loosening if weaker else 1 / loosening)
+    change = {f"params.{name}": float(f"{value:.3g}")}
+    if weaker:
+        return "weaker-penalty", "The model is too unsure, and a weaker penalty frees it.", change
+    return "stronger-penalty", "A stronger penalty overfits less.", change
 
 
 _KINDS: dict[Kind, str] = {
@@ -207,14 +225,18 @@ def _useless_columns(seen: Evidence) -> Iterator[Idea]:
 
 
 def _suspicious_column(seen: Evidence) -> Iterator[Idea]:
+    """A model that is very good, by one column alone. With a text, that is only to be expected."""
     losses = {c: loss for c, loss in seen.importance.items() if c in seen.features and loss > 0}
-    if len(seen.features) < 3 or not losses:
+    held = seen.validation[seen.metric.name].value
+    if len(seen.features) < 3 or not losses or held is None:
         return
     column = max(losses, key=losses.__getitem__)
-    if (share := losses[column] / sum(losses.values())) > _DOMINANT_SHARE:
+    share = losses[column] / sum(losses.values())
+    is_too_good = losses[column] > _TOO_GOOD * loss_of(held, seen.metric)
+    if share > _DOMINANT_SHARE and is_too_good and column not in seen.texts:
         yield _drop(
             column,
-            f"{column} crowds out the other columns, and the model does better without it.",
+            f"The model does not need {column}, which may give the answer away.",
             f"{column} alone has {share:.0%} of the importance. If it is not known when "
             "predicting, the result shows what the model is really worth.",
             seen.metric.name,

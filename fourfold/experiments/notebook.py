@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from fourfold.experiments.effects import gain
-from fourfold.experiments.verdicts import movement
 from fourfold.records.digits import digits
 from fourfold.records.experiments import (
     ChangedRows,
@@ -86,7 +85,7 @@ def _side(metric: str, value: float | None, fits: tuple[float, ...], counts: Cou
 
 def _difference(found: Effect) -> str:
     difference = digits(found.difference, found.metric, signed=True)
-    return f"{movement(found)}, a difference of {difference}"
+    return f"{found.movement}, a difference of {difference}"
 
 
 def _p_values(one: Experiment) -> str:
@@ -101,7 +100,7 @@ def _p_values(one: Experiment) -> str:
 
 def _in_exchange(found: Effect) -> str:
     high = gain(found).high
-    return movement(found) + ("" if high is not None and high < 0 else " (could be chance)")
+    return found.movement + ("" if high is not None and high < 0 else " (could be chance)")
 
 
 def _error_analysis(rows: ChangedRows) -> Iterator[str]:

@@ -21,7 +21,7 @@ MOST_PROPOSALS = 3
 def propose(
     model: str, evidence: Evidence, config: Config, table: Table, tried: Collection[str]
 ) -> tuple[Proposal, ...]:
-    """One for each finding. `tried` holds the fingerprints of changes that are not to come up again."""
+    """One for each finding. `tried` holds the fingerprints of changes not to propose."""
     proposals: dict[str, Proposal] = {}
     for idea, _ in untried(ideas(evidence), evidence.spec, config, table, tried):
         if any(idea.evidence == other.evidence for other in proposals.values()):

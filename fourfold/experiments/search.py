@@ -15,7 +15,6 @@ from fourfold.experiments.evidence import Evidence
 from fourfold.experiments.factors import Plan
 from fourfold.experiments.ideas import Idea, ideas
 from fourfold.experiments.proposals import free_name, untried
-from fourfold.experiments.verdicts import movement
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.predictions import Predictions
 from fourfold.records.experiments import Effect, Experiment, Loop, Screened
@@ -197,7 +196,7 @@ def _summary(search: Search, adopted: Experiment | None) -> str:
     tried = len(search.attempts)
     text = f"The loop tried {tried} change{'s' * (tried != 1)} to {search.model}"
     if adopted:
-        text += f" and adopted {adopted.description}: {movement(adopted)}."
+        text += f" and adopted {adopted.description}: {adopted.movement}."
     elif tried:
         text += f", and none was {'supported' if search.kept else 'promising'}."
     else:

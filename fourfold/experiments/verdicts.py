@@ -1,7 +1,6 @@
 """Supported, refuted or inconclusive: all hypotheses of a run, judged as one family."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -10,7 +9,6 @@ from fourfold.experiments.changes import fingerprint, retrains
 from fourfold.experiments.effects import ROUNDING, Trial, gain
 from fourfold.records.digits import digits
 from fourfold.records.experiments import Effect, Experiment, Verdict
-from fourfold.records.performance import Estimate
 from fourfold.stats.multiplicity import holm
 from fourfold.stats.refits import FITS
 
@@ -38,24 +36,12 @@ def judge(trials: Mapping[str, Trial]) -> dict[str, Experiment]:
     }
 
 
-def movement(found: Effect) -> str:
-    """Such as `recall 0.8 → 1.0`, with the digits that the difference's interval supports."""
-    low, high = found.difference.low, found.difference.high
-    width = 0.0 if low is None or high is None else high - low
-
-    def written(number: float | None) -> str:
-        figure = None if number is None else Estimate(number, number, number + width)
-        return re.sub(r"(\.\d+?)0+(%?)$", r"\1\2", digits(figure, found.metric, interval=False))
-
-    return f"{found.metric} {written(found.baseline)} → {written(found.experiment)}"
-
-
 def _rule(trial: Trial, adjusted: float, family: int) -> Ruling:
     found, margin, gained = trial.effect, trial.margin, gain(trial.effect)
     for guard in trial.guards:
         if guard.outcome == "broken":
             allowed = digits(guard.allowed, guard.metric)
-            return Ruling("refuted", f"A guard is clearly broken: {movement(guard)}, "
+            return Ruling("refuted", f"A guard is clearly broken: {guard.movement}, "
                           f"where it may worsen by {allowed}.")  # fmt: skip
     if gained.value is None or margin is None:
         return Ruling("inconclusive", f"{found.metric} cannot be measured. {gained.note}")
@@ -87,7 +73,7 @@ def _rule_on_guards(trial: Trial, success: str) -> Ruling:
         if guard.outcome == "unmeasured":
             return Ruling("inconclusive", f"{success}, but {guard.metric} cannot be measured.")
         if guard.outcome == "doubtful":
-            seen = f"{success}, but a guard may be broken: {movement(guard)}, where it may "
+            seen = f"{success}, but a guard may be broken: {guard.movement}, where it may "
             seen += f"worsen by {digits(guard.allowed, guard.metric)}."
             beyond = -(gain(guard).value or 0.0) - guard.allowed
             return _unsettled(seen, trial, guard, beyond, SIGNIFICANCE)
@@ -147,7 +133,7 @@ def _record(trial: Trial, ruling: Ruling, adjusted: float) -> Experiment:
 
 def _summary(trial: Trial, verdict: Verdict) -> str:
     refitted = bool(trial.effect.baseline_fits or trial.effect.experiment_fits)
-    parts = [movement(trial.effect) + f" (means over {FITS} seeds)" * refitted]
+    parts = [trial.effect.movement + f" (means over {FITS} seeds)" * refitted]
     old, new = trial.baseline_counts, trial.counts
     if old and new and trial.of_decisions and not refitted:
         errors = {"false positives": (old.fp, new.fp), "false negatives": (old.fn, new.fn)}

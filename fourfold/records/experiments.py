@@ -1,8 +1,10 @@
 """What was tried, and what to try next."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from fourfold.records.digits import digits
 from fourfold.records.performance import Counts, Estimate
 
 Verdict = Literal["supported", "refuted", "inconclusive"]
@@ -27,6 +29,18 @@ class Effect:
     baseline_fits: tuple[float, ...] = ()
     """The metric under each seed. The first is the declared model's, as the run's table has it."""
     experiment_fits: tuple[float, ...] = ()
+
+    @property
+    def movement(self) -> str:
+        """Such as `recall 0.8 → 1.0`, with the digits that the difference's interval supports."""
+        low, high = self.difference.low, self.difference.high
+        width = 0.0 if low is None or high is None else high - low
+
+        def written(number: float | None) -> str:
+            figure = None if number is None else Estimate(number, number, number + width)
+            return re.sub(r"(\.\d+?)0+(%?)$", r"\1\2", digits(figure, self.metric, interval=False))
+
+        return f"{self.metric} {written(self.baseline)} → {written(self.experiment)}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,6 +37,10 @@ OLD = WeakSlice(
 TUNED = BestThreshold(
     rule=ThresholdRule(maximize="f1"), metric=METRICS["f1"], threshold=0.2, value=0.5
 )
+LEAKY = {
+    "importance": {"age": 0.4, "city": 0.01, "Income": 0.01},
+    "validation": VALIDATION | {"roc_auc": Estimate(0.95)},
+}
 FINDINGS = [
     ({"best_threshold": TUNED}, {"threshold": {"maximize": "f1"}}),
     ({"train": {"roc_auc": Estimate(0.99)}}, {"params.min_samples_leaf": 100}),
@@ -44,7 +48,7 @@ FINDINGS = [
     ({"weak_slices": (OLD,)}, {"derive": {"in_age_slice": '"age" >= 40'}}),
     ({"validation": VALIDATION | {"ece": Estimate(0.1, 0.08, 0.12)}}, {"calibration": "isotonic"}),
     ({"importance": {"age": 0.1, "city": 0.1, "Income": -0.01}}, {"drop": ["Income"]}),
-    ({"importance": {"age": 0.4, "city": 0.01, "Income": 0.01}}, {"drop": ["age"]}),
+    (LEAKY, {"drop": ["age"]}),
 ]
 EVERYTHING = replace(QUIET, **{k: v for seen, _ in FINDINGS[::-1] for k, v in seen.items()})
 
@@ -62,6 +66,8 @@ def test_each_finding_gives_a_proposal_that_can_be_pasted(seen, change):
     "seen",
     [
         {},
+        LEAKY | {"texts": ("age",)},
+        LEAKY | {"validation": VALIDATION},
         {"best_threshold": replace(TUNED, value=0.405)},
         {"weak_slices": (replace(OLD, kind="hard"),)},
         {"weak_slices": (replace(OLD, columns=("later",), sql='"later" >= 1'),)},
@@ -70,6 +76,13 @@ def test_each_finding_gives_a_proposal_that_can_be_pasted(seen, change):
 )
 def test_no_evidence_no_idea(seen):
     assert ideas(replace(QUIET, **seen)) == []
+
+
+@pytest.mark.parametrize(("ece", "strength"), [(0.01, 0.1), (0.4, 10.0)])
+def test_a_linear_model_that_is_unsure_of_its_own_rows_gets_a_weaker_penalty(ece, strength):
+    train = {"roc_auc": Estimate(0.99), "ece": Estimate(ece)}
+    seen = replace(QUIET, spec=CONFIG.models["linear"], train=train)
+    assert ideas(seen)[0].change == {"params.C": strength}
 
 
 def test_rare_classes_suggest_weights():
