@@ -23,6 +23,7 @@ def measure_change(
     values: tuple[Estimate, Estimate],
     pair: Pair | None,
     margin: float | None,
+    edited: Pair | None = None,
 ) -> Change:
     """`models` and `values` are the reference's, then today's."""
     outcome = unpaired(metric.name, *values)
@@ -37,6 +38,7 @@ def measure_change(
         outcome=outcome,
         paired=on_pair,
         paired_rows=0 if pair is None else len(pair.rows),
+        outcome_on_shared=paired(edited.before, edited.after, metric) if edited else None,
         margin=margin,
     )
     worse, better = doubts(change, metric), doubts(change, metric, toward_worse=False)
@@ -62,8 +64,9 @@ def doubts(change: Change, metric: Metric, toward_worse: bool = True) -> list[fl
     """
     upward = metric.higher_is_better != toward_worse
     bound = (change.margin or 0.0) * (1 if upward else -1)
-    tests = (change.outcome, change.paired)
-    return [_doubt(test, bound, upward) if test else None for test in tests]
+    tests = (change.outcome, change.outcome_on_shared, change.paired)
+    *outcomes, model = (_doubt(test, bound, upward) if test else None for test in tests)
+    return [min((doubt for doubt in outcomes if doubt is not None), default=None), model]
 
 
 def beyond(estimate: Estimate, bound: float, upward: bool) -> float | None:
@@ -91,6 +94,9 @@ def in_words(change: Change, metric: Metric) -> str:
     sentences = []
     if change.outcome.difference.value is not None:
         sentences.append(f"The outcome {_how(outcome_doubt)}: {moved(change.outcome)}.")
+    if (shared := change.outcome_on_shared) and shared.difference.value is not None:
+        gap = digits(shared.difference, change.metric, signed=True)
+        sentences.append(f"On the old rows, whose inputs have changed, it moved by {gap}.")
     if change.paired is None or change.paired.difference.value is None:
         sentences.append(change.note)
     else:

@@ -56,6 +56,7 @@ def change_of(match: Match, today: Today, metric: str, margin: float | None = No
         (before, today.value(match.new, metric)),
         match.pairing.pair,
         margin,
+        match.pairing.edited,
     )
     return replace(change, note=match.pairing.note)
 

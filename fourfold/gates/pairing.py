@@ -28,6 +28,8 @@ class Pair:
 @dataclass(frozen=True, kw_only=True)
 class Pairing:
     pair: Pair | None = None
+    edited: Pair | None = None
+    """The stored answers, where the reference's model no longer gives them for the same rows."""
     note: str
     shared: int = 0
     """Rows that both runs judged."""
@@ -60,30 +62,41 @@ def _pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
     found = Pairing(note="", shared=len(here), relabelled=int(np.count_nonzero(~unchanged)))
     there, here = there[unchanged], here[unchanged]
 
+    then, now = stored.take(there), after.take(here)
+    shared = Pair(rows=rows[here], before=answering(now, then.score, then.prediction), after=now)
+    enough = len(here) >= min(FEW_ROWS, len(rows))
+
     # The stored answers say all there is if the data is the same, and spare opening the model.
     complete = before.digest == today.table.digest and len(here) == len(rows)
-    out_of_fold = result.split.mode == "cv" and len(here) >= FEW_ROWS
     obstacle = ""
-    if trained and not complete and not out_of_fold:
+    if trained and not complete and not (result.split.mode == "cv" and enough):
         unseen = unseen_rows(before, today.keyed, moments(today.table, rows))
         if len(unseen) >= max(FEW_ROWS, len(here) / 2):
             try:
                 pair = _rescored(reference, old, today, rows[unseen], after.take(unseen))
                 note = f"The reference's model was scored on {len(unseen):,} test rows new to it."
-                return replace(found, pair=pair, note=note)
+                edited = shared if enough and _disagree(shared, pair) else None
+                return replace(found, pair=pair, edited=edited, note=note)
             except FourfoldError as error:
                 obstacle = f" The reference's model could not be run: {error}"
-    if len(here) < min(FEW_ROWS, len(rows)):
+    if not enough:
         advice = "" if today.profile.naming.by_id else f" {NEEDS_ID}"
         note = f"Too few test rows are known to be in both runs to pair the models.{advice}"
         return replace(found, note=note + obstacle)
-    then, now = stored.take(there), after.take(here)
-    pair = Pair(rows=rows[here], before=answering(now, then.score, then.prediction), after=now)
     sample = "a sample of " if before.naming.sampled or today.profile.naming.sampled else ""
     note = (
         f"The stored predictions were paired on {sample}{len(here):,} rows that both runs judged."
     )
-    return replace(found, pair=pair, note=note + obstacle)
+    return replace(found, pair=shared, note=note + obstacle)
+
+
+def _disagree(stored: Pair, rescored: Pair) -> bool:
+    _, there, here = np.intersect1d(stored.rows, rescored.rows, return_indices=True)
+    then, now = (
+        answers.prediction if answers.score is None else answers.score
+        for answers in (stored.before.take(there), rescored.before.take(here))
+    )
+    return not np.allclose(then, now)
 
 
 def _rescored(

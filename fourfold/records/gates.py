@@ -22,6 +22,8 @@ class Change:
     paired: Comparison | None = None
     """Is the model worse? Both models on the same rows. None when there are no such rows."""
     paired_rows: int = 0
+    outcome_on_shared: Comparison | None = None
+    """When the inputs of old rows have changed: the outcome on the rows that both runs judged."""
     note: str = ""
     """Which rows were paired, or why none were."""
     margin: float | None = None

@@ -47,7 +47,7 @@ def test_a_healthy_night_passes_and_scores_the_old_model_on_every_test_row(first
     assert result.change.paired.b == pytest.approx(expected)
     assert result.change.outcome.a == first[1].models["linear"].metrics["roc_auc"].value
     assert check(result, "drift").outcome == check(result, "feature-collapsed").outcome == "pass"
-    assert result.causes == ()
+    assert (result.causes, result.change.outcome_on_shared) == ((), None)
 
 
 def test_a_collapsed_feature_stops_the_run_before_training(nightly):
@@ -88,6 +88,14 @@ def test_shuffled_labels_of_rows_never_seen_before_are_named_too(nightly):
 def test_a_feature_joined_to_the_wrong_rows_is_named(nightly):
     result = nightly.run(shuffled(GROWN, "key"))
     assert result.causes[0].startswith('"key" no longer helps')
+
+
+def test_old_rows_whose_inputs_broke_show_a_fall_too_small_for_the_overall_figures(nightly):
+    change = nightly.run(shuffled(GROWN, "key", 0.06)).change
+    assert (
+        change.outcome.difference.high > -change.margin > change.outcome_on_shared.difference.high
+    )
+    assert change.verdict == "worse"
 
 
 def test_a_worse_model_fails_even_where_only_the_pairing_can_tell(nightly):
