@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from fourfold.checks.codes import counted, passed, skipped, warned
+from fourfold.data.hashing import Hashes, hash_rows
 from fourfold.data.sides import Split
-from fourfold.data.table import Column, Table
+from fourfold.data.table import Column, Positions, Table
 from fourfold.records.checks import Check
 
 _DUPLICATES, _CONFLICTS = "duplicate-rows", "conflicting-labels"
+_COLUMNS_AT_ONCE = 8
 
 
 def copies(table: Table, split: Split, columns: Sequence[Column]) -> tuple[Check, Check]:
@@ -17,16 +20,25 @@ def copies(table: Table, split: Split, columns: Sequence[Column]) -> tuple[Check
     if not columns:
         reason = "No model is trained on a column."
         return skipped(_DUPLICATES, reason), skipped(_CONFLICTS, reason)
-    # Polars' hash will do, since it is not kept.
-    inputs = pl.struct(column.key for column in columns).hash().alias("inputs")
-    repeated = (
-        table.frame.select(inputs, "label")
-        .collect()
-        .with_columns(part=pl.Series(split.side if split.fold is None else split.fold))
-        .with_row_index("position")
-        .filter(pl.col("inputs").is_duplicated())
+    rows, inputs = _repeated(table, columns)
+    part = split.side if split.fold is None else split.fold
+    repeated = pl.DataFrame(
+        {"position": rows, "inputs": inputs, "label": table.label[rows], "part": part[rows]}
     )
     return _duplicates(table, repeated), _conflicts(table, repeated)
+
+
+def _repeated(table: Table, columns: Sequence[Column]) -> tuple[Positions, Hashes]:
+    """The rows whose inputs occur again. The first few columns usually rule out most rows."""
+    rows: Positions = np.arange(table.rows)
+    inputs = np.zeros(table.rows, dtype=np.uint64)
+    for start in range(0, len(columns), _COLUMNS_AT_ONCE):
+        inputs += hash_rows(table, columns[start : start + _COLUMNS_AT_ONCE], rows=rows)
+        again = pl.Series(inputs).is_duplicated().to_numpy()
+        rows, inputs = rows[again], inputs[again]
+        if not len(rows):
+            break
+    return rows, inputs
 
 
 def _duplicates(table: Table, repeated: pl.DataFrame) -> Check:

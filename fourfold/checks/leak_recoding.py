@@ -51,7 +51,7 @@ class Target:
 def relation(values: pl.Series, target: Target) -> Relation | None:
     """The firmest relation between a column and the target, if there is one."""
     present = values.is_not_null().to_numpy()
-    found = []
+    found: list[Relation | None] = []
     if not present.all() and (gaps := _mapping(present.astype(np.intp), target.codes)):
         found.append(Relation("told by the empty cells of", gaps.certain))
     if present.mean() >= 0.5:
@@ -135,14 +135,17 @@ def _cut(feature: Numbers, codes: Positions) -> Relation | None:
         # On a scale of whole numbers, the nearest rows below a cut are a whole step away.
         step = np.diff(np.unique(np.concatenate([below, cuts]))).min()
         start, end = cut - 1.5 * step - reach, cut + reach
-        near_below += np.count_nonzero(below >= start)
-        near_above += np.count_nonzero((upper >= cut) & (upper <= end))
-        near_off += np.count_nonzero((lower >= cut) & (lower <= end))
-        near_off += np.count_nonzero((upper < cut) & (upper >= start))
+        near_below += _within(below, start, cut)
+        near_above += _within(upper, cut, end)
+        near_off += _within(lower, cut, end) + _within(upper[upper < cut], start, cut)
     crowded = min(near_below, near_above) >= _LEAST_NEAR_CUT
     if crowded and near_off <= ROWS_OFF * (near_below + near_above):
         return Relation("made by a cut-off on", certain=True)
     return _hint(off, codes)
+
+
+def _within(values: Numbers, start: float, end: float) -> int:
+    return int(np.count_nonzero((values >= start) & (values <= end)))
 
 
 def spread(values: Numbers) -> float:

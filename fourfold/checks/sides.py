@@ -39,8 +39,8 @@ def _rare_class(table: Table, split: Split) -> Check:
     judged = split.side == TEST
     if table.weight is not None:
         judged &= table.weight > 0
-    label = table.series("label").filter(judged)
-    counts = dict(label.value_counts().iter_rows())
+    frame = pl.LazyFrame({"label": table.label, "judged": judged})
+    counts = dict(frame.group_by("label").agg(pl.col("judged").sum()).collect().iter_rows())
     rare = sorted((counts.get(k, 0), name) for k, name in enumerate(table.classes))
     rare = [(count, name) for count, name in rare if count < RARE]
     rows = "test rows" if split.held_out else "rows"

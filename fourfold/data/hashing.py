@@ -52,14 +52,6 @@ def mix(bits: Hashes) -> Hashes:
     return mixed
 
 
-def distinct_codes(values: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
-    """The sorted distinct values, and each row's index among them; one more if it is missing."""
-    distinct = values.unique().drop_nulls().sort()
-    indices = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
-    codes = values.replace_strict(distinct, indices, default=len(distinct), return_dtype=pl.UInt32)
-    return distinct, codes.to_numpy()
-
-
 def _bits(values: pl.Series) -> Hashes:
     if values.dtype == pl.Float32:
         # Through its shortest spelling, so that a stored 0.7 is the 0.7 of a text file.

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fourfold.config.split import SplitConfig
-from fourfold.data.hashing import Hashes, distinct_codes, mix
+from fourfold.data.hashing import Hashes, mix
 from fourfold.data.sides import SIDES, TEST, TRAIN, VALIDATION, Split
 from fourfold.data.split_folds import deal_folds
 from fourfold.data.split_time import Times, latest, read_times, time_blocks
@@ -155,9 +155,13 @@ def _place(key: Hashes) -> NDArray[np.float64]:
 def _group_codes(table: Table) -> Positions | None:
     if not (columns := table.having("group")):
         return None
-    distinct, codes = distinct_codes(table.series(columns[0].key))
-    codes = codes.astype(np.int32)
-    alone = codes == len(distinct)
+    # Coded as the rows stream by, so that the names are never all in memory.
+    name = pl.col("name")
+    frame = table.frame.select(name=pl.col(columns[0].key).cast(pl.String))
+    names = frame.unique().drop_nulls().sort(name).collect().to_series()
+    code = name.cast(pl.Enum(names)).to_physical().cast(pl.Int32).fill_null(len(names))
+    codes = frame.select(code).collect().to_series().to_numpy(writable=True)
+    alone = codes == len(names)
     codes[alone] += np.arange(np.count_nonzero(alone), dtype=np.int32)
     return codes
 

@@ -22,9 +22,11 @@ def read_times(table: Table) -> Times | None:
     """The time column as integers in the same order, or None if there is none."""
     if not (columns := table.having("time")):
         return None
-    values = table.series(columns[0].key)
-    ticks = values.dt.epoch("us") if values.dtype.is_temporal() else values.rank("dense")
-    return ticks.cast(pl.Int64).fill_null(UNKNOWN).to_numpy()
+    values = pl.col(columns[0].key)
+    ticks = values.dt.epoch("us") if columns[0].type == "time" else values.rank("dense")
+    return (
+        table.frame.select(ticks.cast(pl.Int64).fill_null(UNKNOWN)).collect().to_series().to_numpy()
+    )
 
 
 def latest(times: Times, among: NDArray[np.bool_], rows: float, spare: int) -> NDArray[np.bool_]:

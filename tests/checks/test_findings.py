@@ -15,7 +15,7 @@ from tests.tables import make_table
 def outcomes(labels=(0, 1), metric="roc_auc", spec=None, dummy=(), **performance):
     task = "regression" if isinstance(labels[0], float) else "binary"
     names = [f"m{number}" for number in range(max(len(dummy), 1))]
-    models = dict.fromkeys(names, {"kind": "linear", **(spec or {})})
+    models = {name: {"kind": "linear", **(spec or {})} for name in names}
     config = Config(data={"path": "t", "target": "label"}, task=task, metric=metric, models=models)
     against = {
         name: Comparison(metric=metric, a=0, b=gain, difference=Estimate(gain), p_value=p_value)
