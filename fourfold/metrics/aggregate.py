@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from fourfold.data.sides import TEST
+from fourfold.data.split_time import Times, read_times, time_blocks
 from fourfold.data.table import Table
 from fourfold.metrics.long import Line, long_table, overall_lines, slice_lines
 from fourfold.metrics.performance import performance_of, reliability, side_estimates
@@ -12,7 +14,7 @@ from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.sample import Sample
 from fourfold.metrics.scored import Scored
-from fourfold.metrics.slices import slice_codes
+from fourfold.metrics.slices import Slicing, members, slice_codes
 from fourfold.metrics.sweep import Sweep
 from fourfold.records.performance import Performance
 
@@ -87,10 +89,24 @@ def _slices(
     periods = [(column.name,) for column in table.having("time")]
     for columns in dict.fromkeys(filter(None, (*slices, *periods))):
         codes, names = slice_codes(table, columns, scored.rows)
+        by_time = any(table.column(name).role == "time" for name in columns)
+        times = read_times(table) if by_time and not table.having("group") else None
         for split, (predictions, part) in sides.items():
-            by = ", ".join(columns)
-            lines[split] += slice_lines(predictions, by, (codes[part], names), metrics)
+            values = codes[part], names
+            if times is not None and predictions.cluster is not None:
+                blocks = _blocks_within(values, times[scored.rows[part]])
+                predictions = replace(predictions, cluster=blocks)
+            lines[split] += slice_lines(predictions, ", ".join(columns), values, metrics)
     return lines
+
+
+def _blocks_within(periods: Slicing, times: Times) -> Array:
+    """A period spans only one or two of the run's blocks of time, so it is cut into its own."""
+    cluster = np.empty(len(times), dtype=np.int32)
+    for _, place in members(*periods):
+        blocks = time_blocks(times[place], np.full(len(place), TEST, dtype=np.int8))
+        cluster[place] = np.arange(len(place)) if blocks is None else blocks
+    return cluster
 
 
 def _usual(full: Sweep, probabilities: bool, chosen: float | None) -> tuple[float, ...]:

@@ -8,7 +8,7 @@ import pytest
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
-from fourfold.data.sides import TEST, VALIDATION
+from fourfold.data.sides import TEST, VALIDATION, Split
 from fourfold.metrics.aggregate import aggregate
 from fourfold.metrics.decide import decide
 from fourfold.metrics.registry import MetricSet
@@ -87,3 +87,14 @@ def test_classes():
     lines = found.long.filter(pl.col("slice").str.starts_with("class"), metric="f1", split="test")
     assert lines["value"].to_list() == pytest.approx(expected)
     assert found.sweep is None
+
+
+def test_a_period_inside_one_block_of_time_has_an_interval():
+    p, metrics = sample("binary", rows=600), MetricSet("binary")
+    hours = [datetime(2024, 1, 1) + timedelta(hours=hour) for hour in range(600)]
+    table = make_table({"label": p.label, "at": hours}, roles={"at": "time"})
+    split = Split("none", np.full(600, TEST, dtype=np.int8), cluster=np.arange(600) // 120)
+    scored = decide(Answers(rows=split.scored, score=p.score), table, split, 0.5, metrics)
+    days = aggregate(scored, table, metrics, (), None).long.filter(by="at", metric="accuracy")
+    assert days.height == 25
+    assert (days["high"] - days["low"]).is_between(0.1, 0.6).fill_null(False).all()
