@@ -28,6 +28,8 @@ from fourfold.stats.bootstrap import fingerprints
 
 Scores = ArrayLike | Mapping[Any, ArrayLike]
 Label = str | int | float | bool
+_HEAVIEST = 1e50
+"""MCC multiplies four sums of weights, which must fit in a float."""
 
 
 def measure(
@@ -68,6 +70,8 @@ def measure(
         cost: Adds `cost`: `{"fp": 1, "fn": 5}`, each a number or one for each row.
         features: The model's number of inputs, for `adjusted_r2`.
     """
+    if features is not None and features < 0:
+        raise ConfigError(f"features must be 0 or more, not {features}.")
     rule = _threshold(threshold)
     found = as_predictions(
         labels, scores, positive, rule if isinstance(rule, float) else DEFAULT_THRESHOLD, weights,
@@ -150,6 +154,8 @@ def as_predictions(
         weight = vectors.amounts("weights", weights, len(found))
         if not weight.any():
             raise DataError("weights: every weight is 0.")
+        if not 1 / _HEAVIEST <= weight.max() <= _HEAVIEST:
+            raise DataError(f"weights: the largest is {weight.max():g}. Scale them nearer to 1.")
         found = replace(found, weight=weight)
     if groups is not None:
         codes = vectors.series("groups", groups, len(found)).rank("dense")

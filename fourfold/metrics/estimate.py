@@ -69,8 +69,10 @@ def estimate_on(sample: Sample, metric: Metric, interval: bool = True) -> Estima
         return Estimate(reading.value, note=reading.note)
     with np.errstate(all="ignore"):
         bounds, note = _interval(sample, metric, reading.value, reading)
+    if bounds is not None and not math.isfinite(sum(bounds)):
+        bounds, note = None, "No interval: the numbers are too large or too small."
     note = join_notes(reading.note, note)
-    if bounds is None or not math.isfinite(sum(bounds)):
+    if bounds is None:
         return Estimate(reading.value, note=note)
     highest = 1.0 if metric.name == "brier" and not sample.multiclass else metric.highest
     low, high = max(bounds[0], metric.lowest), min(bounds[1], highest)

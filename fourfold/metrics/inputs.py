@@ -143,6 +143,11 @@ def _is_whole(values: pl.Series) -> bool:
     return not values.dtype.is_float() or bool((values == values.floor()).all())
 
 
+def _are_mostly_among(column: pl.Series, values: pl.Series) -> bool:
+    among = np.isin(column.to_numpy(), values.to_numpy())
+    return _is_whole(column) and 2 * np.count_nonzero(among) >= len(column)
+
+
 def _are_labels(column: pl.Series, task: Task) -> bool:
     """Hard labels must never pass for scores, which would give them a ROC-AUC."""
     if not column.dtype.is_numeric():
@@ -163,7 +168,7 @@ def _task(values: pl.Series, output: Output) -> Task:
         known = distinct_labels(dict.fromkeys(_texts(values), 1))
         return "binary" if len(known) <= 2 else "multiclass"
     few = len(values) <= _FEW_WHOLE_NUMBERS
-    if not given.dtype.is_numeric() or (few and _is_whole(given)):
+    if not given.dtype.is_numeric() or (few and _are_mostly_among(given, values)):
         return "multiclass"
     if not few and not _is_whole(given) and not are_probabilities(given.to_numpy()):
         return "regression"

@@ -17,6 +17,8 @@ def named_columns(values: Any) -> dict[str, Any] | None:
     """The columns of a mapping or of a Polars or pandas frame."""
     if isinstance(values, Mapping):
         return {str(name): column for name, column in values.items()}
+    if isinstance(values, pl.LazyFrame):
+        values = values.collect()
     if hasattr(values, "columns"):
         return {str(name): values[name] for name in values.columns}
     return None

@@ -119,6 +119,8 @@ def test_compare_is_b_minus_a_and_respects_groups():
         ({"labels": [0, 1, 2] * 2}, ConfigError, "task="),
         ({"labels": ["a", "b", "c"] * 2}, DataError, "3 classes need one each"),
         ({"scores": np.ones((6, 3))}, DataError, "classes="),
+        ({"labels": [10, 20, 30] * 2, "scores": [11, 19, 32] * 2}, ConfigError, "task="),
+        ({"weights": [1e200] * 6}, DataError, "Scale"),
         ({"scores": None}, ConfigError, "scores"),
         ({"positive": "spam"}, ConfigError, 'no label is "spam"'),
         ({"weights": [1, -1] * 3}, DataError, r"weights\[1\] is negative"),
