@@ -70,11 +70,16 @@ def _rule(table: Table, entry: Arguments, origin: str) -> Rule:
             name: _text(column) if _ON_TEXT.search(kind) else _typed(table, column, arguments)
             for name, column in named.items()
         }
+    types = table.frame.select(
+        values.alias(name) for name, values in inputs.items()
+    ).collect_schema()
+    with _at(origin):
+        compared = _compared(arguments, next((types[name] for name in named), None))
     shown = ", ".join(f"{key}={value}" for key, value in arguments.items() if key != "severity")
     return Rule(
         code="expectation",
         type=kind,
-        arguments={**arguments, **_moments(arguments, named, origin)},
+        arguments={**arguments, **compared},
         inputs=inputs,
         columns=tuple(column.name for column in named.values()),
         batching=batching,
@@ -84,18 +89,20 @@ def _rule(table: Table, entry: Arguments, origin: str) -> Rule:
     )
 
 
-def _moments(arguments: Arguments, named: dict[str, Column], origin: str) -> dict[str, object]:
-    """The arguments that are times, read as the table's times are."""
+def _compared(arguments: Arguments, dtype: pl.DataType | None) -> dict[str, object]:
+    """The values that a column is compared with, in the column's own type."""
 
-    def read(value: JsonValue) -> object:
+    def as_time(value: JsonValue) -> object:
         if isinstance(value, list):
-            return [read(item) for item in value]
+            return [as_time(item) for item in value]
         return parse_time(value) if isinstance(value, str) else value
 
-    if not any(column.type == "time" for column in named.values()):
-        return {}
-    with _at(origin):
-        return {key: read(arguments[key]) for key in _VALUE_ARGUMENTS if key in arguments}
+    if dtype == pl.Datetime:
+        return {key: as_time(arguments[key]) for key in _VALUE_ARGUMENTS if key in arguments}
+    if dtype == pl.String and isinstance(members := arguments.get("value_set"), list):
+        # Among words, 404 would otherwise never equal the cell "404".
+        return {"value_set": [str(item) if isinstance(item, int) else item for item in members]}
+    return {}
 
 
 @contextmanager

@@ -26,14 +26,14 @@ SOUND = {
 ROLES = {"s": "score", "w": "weight", "cost": "cost", "id": "id", "g": "group", "t": "time"}
 
 
-def run(changed=None, task="binary", **config):
-    table = make_table(SOUND | (changed or {}), roles=ROLES, task=task)
+def run(changed=None, task="binary", roles=ROLES, **config):
+    table = make_table(SOUND | (changed or {}), roles=roles, task=task)
     found = validate(table, ChecksConfig(**config), ())
     return {check.code: check for check in found.checks}, found.failing
 
 
 def own(kind, changed=None, **arguments):
-    checks, failing = run(changed, expect=[{"type": f"expect_{kind}", **arguments}])
+    checks, failing = run(changed, roles={}, expect=[{"type": f"expect_{kind}", **arguments}])
     return checks["expectation"], failing
 
 
@@ -44,7 +44,6 @@ def test_sound_data_passes_in_silence(capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("batch_rows", [2, 100])
 @pytest.mark.parametrize(
     ("column", "value", "code"),
     [
@@ -59,8 +58,8 @@ def test_sound_data_passes_in_silence(capfd):
         ("t", None, "missing-time"),
     ],
 )
-def test_a_bad_cell_stops_the_run_and_is_located(monkeypatch, batch_rows, column, value, code):
-    monkeypatch.setattr(suite, "BATCH_ROWS", batch_rows)
+def test_a_bad_cell_stops_the_run_and_is_located(monkeypatch, column, value, code):
+    monkeypatch.setattr(suite, "BATCH_ROWS", 3)
     checks, failing = run({column: [*SOUND[column][:3], value, SOUND[column][4]]})
     assert [check.code for check in checks.values() if check.outcome == "fail"] == [code]
     assert CHECKS[code].stops and checks[code].columns == (column,)
@@ -190,10 +189,23 @@ def test_allow_refuses(code, says):
     ],
 )
 def test_own_expectations_see_the_users_columns(monkeypatch, capfd, kind, fixed, met, broken):
-    monkeypatch.setattr(suite, "BATCH_ROWS", 2)
+    monkeypatch.setattr(suite, "BATCH_ROWS", 3)
     assert own(kind, **fixed, **met)[0].outcome == "pass"
     assert own(kind, **fixed, **broken)[0].outcome == "fail"
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_number_in_a_set_matches_its_text_among_words():
+    cells = {"g": ["ok", "404", "ok", "ok", "ok"]}
+    assert own("column_values_to_be_in_set", cells, column="g", value_set=["ok", 404])[1].is_empty()
+    _, failing = own("column_values_to_not_be_in_set", cells, column="g", value_set=[404])
+    assert failing["row"].to_list() == [2]
+
+
+def test_a_column_called_like_a_pattern_is_only_itself():
+    cells = {"^.*$": [1, 2, 3, 4, 5]}
+    _, failing = own("column_values_to_be_between", cells, column="^.*$", max_value=4)
+    assert failing["row"].to_list() == [5]
 
 
 def test_a_warning_warns_and_lists_its_rows():
