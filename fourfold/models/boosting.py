@@ -1,7 +1,6 @@
 """XGBoost, stopped early on a part of the training rows."""
 
 import json
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
@@ -15,7 +14,7 @@ from fourfold.faults import ConfigError
 from fourfold.metrics.predictions import Array
 from fourfold.models.lesson import Lesson, Matrix, Params
 from fourfold.models.libraries import library
-from fourfold.models.parameters import check_names
+from fourfold.models.parameters import check_names, plainly
 
 _ALIASES = {
     "eta": "learning_rate",
@@ -96,7 +95,9 @@ def _given(spec: ModelSpec) -> dict[str, Any]:
 
 
 def _passed(params: Params) -> dict[str, Any]:
-    return {name: value for name, value in params.items() if name not in _NOT_PASSED}
+    passed = {name: value for name, value in params.items() if name not in _NOT_PASSED}
+    # The names are checked by now, and XGBoost would only warn of them on the terminal.
+    return passed | {"validate_parameters": False}
 
 
 def _names(config: Any) -> set[str]:
@@ -129,17 +130,14 @@ def check_boosting(key: str, spec: ModelSpec, classes: int) -> None:
     objective = str(given.get("objective", ours["objective"]))
     if objective != ours["objective"] and (classes or not objective.startswith(("reg:", "count:"))):
         raise ConfigError(f"{key}.params.objective: {objective} does not suit this task.")
+    if isinstance(given.get("quantile_alpha"), list):
+        raise ConfigError(f"{key}.params.quantile_alpha: a model predicts one quantile.")
     if "scale_pos_weight" in given and classes != 2:
         raise ConfigError(f"{key}.params.scale_pos_weight is only for two classes.")
     try:
         xgboost.train(ours | _passed(given), rows, 1, evals=[(rows, "rows")], verbose_eval=False)
     except (TypeError, ValueError) as error:
-        raise ConfigError(f"{key}.params: {_plainly(error)}") from None
-
-
-def _plainly(error: Exception) -> str:
-    """XGBoost's message without its clock time, source line and stack."""
-    return re.sub(r"^\[[\d:]+\] \S+ ", "", str(error)).splitlines()[0]
+        raise ConfigError(f"{key}.params: {plainly(error)}") from None
 
 
 def _defaults(lesson: Lesson) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from fourfold.config.models import ModelSpec
@@ -16,7 +15,7 @@ from fourfold.models.layout import ADDITIVE, TREES, Layout
 from fourfold.models.lesson import Lesson, Matrix, Output
 from fourfold.models.libraries import library
 from fourfold.models.linear import Linear
-from fourfold.models.parameters import build, check_estimator
+from fourfold.models.parameters import build, check_estimator, plainly
 from fourfold.models.trees import Trees
 
 _TREE_MODULES = ("sklearn.tree.", "sklearn.ensemble.")
@@ -35,7 +34,7 @@ class Estimator:
     version: str
     """The release of scikit-learn that fitted it."""
     probe: Matrix
-    """A few made-up rows and their outputs, to show that another release scores alike."""
+    """A few training rows and their outputs, to show that another release scores alike."""
     expected: Array
     explainer: Linear | None
 
@@ -57,7 +56,12 @@ class Estimator:
         )
 
     def outputs(self, x: Matrix, threads: int) -> Array:
-        return _outputs(self._estimator, x, self.classes)
+        estimator = self._estimator
+        try:
+            return _outputs(estimator, x, self.classes)
+        except (IndexError, ValueError) as error:
+            name = type(estimator).__name__
+            raise DataError(f"{name} cannot score these rows: {plainly(error)}") from None
 
     def pushes(self, x: Matrix, toward: Array) -> Array | None:
         if type(self._estimator).__name__.startswith(_PLAIN_TREES):
@@ -158,9 +162,7 @@ def fit_sklearn(spec: ModelSpec, lesson: Lesson) -> Estimator:
     weights = {"sample_weight": lesson.weight} if is_weighted else {}
     with threadpool_limits(1, user_api="openmp"):
         estimator.fit(lesson.x, lesson.truth.label, **weights)
-    shape = (_PROBE_ROWS, lesson.x.shape[1])
-    probe = (np.random.default_rng(0).random(shape) < 0.5).astype(lesson.x.dtype)
-    probe = sparse.csr_array(probe) if sparse.issparse(lesson.x) else probe
+    probe = lesson.x[:_PROBE_ROWS]
     coefficients = getattr(estimator, "coef_", None)
     is_linear = isinstance(coefficients, np.ndarray) and hasattr(estimator, "intercept_")
     is_pairwise = classes > 2 and hasattr(estimator, "support_")

@@ -85,13 +85,14 @@ def _source_key(trained: Column, here: Column) -> str:
 
 
 def _as_trained(column: Column, values: pl.Series, table: Table) -> pl.Series:
-    try:
-        return values.cast(_DTYPES[column.type]).alias(column.key)
-    except pl.exceptions.PolarsError:
+    dtype = _DTYPES[column.type]
+    is_alike = values.dtype.is_numeric() if column.type == "number" else values.dtype == pl.Datetime
+    if dtype != pl.String and not is_alike and values.count():
         raise DataError(
             f'{table.parts[0]}: column "{column.name}" was a {column.type} in training and is not'
             " one now. Correct the column, or train again."
-        ) from None
+        )
+    return values.cast(dtype).alias(column.key)
 
 
 def _typed(values: pl.Series) -> pl.Series:

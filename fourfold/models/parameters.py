@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 from typing import Any
 
 from fourfold.faults import ConfigError, suggestion
@@ -9,6 +10,17 @@ from fourfold.models.lesson import Lesson, Params
 
 _RUNS_DECIDE = {"n_jobs": None, "verbose": 0}
 """Accepted and overruled: the run shares out the cores and owns the terminal."""
+_PENALTIES: dict[str | None, Params] = {
+    "l1": {"l1_ratio": 1},
+    "l2": {"l1_ratio": 0},
+    "elasticnet": {},
+    None: {"C": math.inf},
+}
+
+
+def plainly(error: Exception) -> str:
+    """A library's message on one line, without XGBoost's clock time, source line and stack."""
+    return re.sub(r"^\[[\d:]+\] \S+ ", "", str(error).strip()).partition("\n")[0]
 
 
 def check_names(key: str, params: Params, owner: str, known: list[str]) -> None:
@@ -22,10 +34,15 @@ def check_names(key: str, params: Params, owner: str, known: list[str]) -> None:
 
 
 def _respelt(estimator: Any, params: Params) -> dict[str, Any]:
-    """Release 1.10 replaces logistic regression's C by alpha = 1 / C. Either works in both."""
+    """Logistic regression's penalty in the words of the installed release, given in any.
+
+    `l1_ratio` has replaced `penalty`, and release 1.10 replaces `C` by `alpha`, its inverse.
+    """
     found = dict(params)
     if estimator.__name__ != "LogisticRegression" or {"C", "alpha"} <= found.keys():
         return found
+    if found.get("penalty", "") in tuple(_PENALTIES):
+        found |= _PENALTIES[found.pop("penalty")]
     has_alpha = "alpha" in inspect.signature(estimator).parameters
     old, new = ("C", "alpha") if has_alpha else ("alpha", "C")
     if isinstance(value := found.get(old), int | float) and (

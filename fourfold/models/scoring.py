@@ -25,7 +25,7 @@ def score(trained: Trained, table: Table, split: Split, threads: int = 1) -> Ans
     for model, places in models_for(trained, split, rows):
         outputs[places] = _outputs(trained, model, table, rows[places], threads)
     fitted = fitted_rows(table, split, None, trained.train_share, trained.seed)
-    sample = np.sort(np.random.default_rng(_SAMPLE_SEED).permutation(fitted)[:_TRAIN_SAMPLE])
+    sample = np.random.default_rng(_SAMPLE_SEED).permutation(fitted)[:_TRAIN_SAMPLE]
     on_train = predict(trained, table, sample, threads)
     return replace(_answers(trained, rows, outputs), on_train=on_train)
 
@@ -52,9 +52,7 @@ def score_shuffled(
         for model, places in (models_for(trained, split, rows) if inputs else ())
     ]
     # Rows trade values by their order of content, so the order of the source changes nothing.
-    by_content = np.arange(len(rows))
-    if split.order is not None:
-        by_content = np.argsort(np.argsort(split.order)[rows], kind="stable")
+    by_content = _by_content(split, rows)
     random, donors = np.random.default_rng(seed), np.empty(len(rows), dtype=np.int64)
     for column in inputs.columns:
         donors[by_content] = random.permutation(by_content)
@@ -68,12 +66,22 @@ def score_shuffled(
 
 def models_for(trained: Trained, split: Split, rows: Positions) -> list[tuple[Model, Positions]]:
     """Each model that answers for some of the rows, with the places of those in `rows`."""
+    # Some estimators round a row by its place in the batch, so the batch has a fixed order.
+    order = _by_content(split, rows)
     if split.fold is None:
-        return [(trained.model, np.arange(len(rows)))] if len(rows) else []
+        return [(trained.model, order)] if len(rows) else []
     if len(trained.folds) != split.folds:
         raise FourfoldError("This model was stored without its folds; it can only score new rows.")
-    places = (np.flatnonzero(split.fold[rows] == k) for k in range(split.folds))
+    places = (order[split.fold[rows[order]] == k] for k in range(split.folds))
     return [pair for pair in zip(trained.folds, places, strict=True) if len(pair[1])]
+
+
+def _by_content(split: Split, rows: Positions) -> Positions:
+    if split.order is None:
+        return np.arange(len(rows))
+    rank = np.empty_like(split.order)
+    rank[split.order] = np.arange(len(rank))
+    return np.argsort(rank[rows], kind="stable")
 
 
 def _empty(trained: Trained, rows: int) -> Array:

@@ -3,7 +3,7 @@
 Runs of characters find the stem of a Korean word under its endings, and survive misspellings.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -37,7 +37,9 @@ class Words:
 
     @classmethod
     def fit(cls, texts: pl.Series, truth: Truth, layout: Layout) -> "Words":
-        sample = np.flatnonzero(truth.places(0) * _characters(texts).sum() < _VOCABULARY_CHARACTERS)
+        places = replace(truth, cluster=None).places(seed=0)
+        share = _VOCABULARY_CHARACTERS / max(_characters(texts).sum(), 1)
+        sample = np.flatnonzero(places <= max(share, places.min()))
         tokens, counts = _tokens(texts[sample])
         pairs = _terms_of(tokens)
         terms = pairs["term"].unique().sort()

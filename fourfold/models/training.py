@@ -16,6 +16,7 @@ from fourfold.models.fitting import Model, Recipe, fit
 from fourfold.models.inputs import Features, Inputs
 from fourfold.models.kinds import FAMILIES
 from fourfold.models.lesson import Output, Truth
+from fourfold.models.parameters import plainly
 from fourfold.models.spec import class_weights, output_of
 from fourfold.records.table import Task
 
@@ -76,7 +77,7 @@ def train(spec: ModelSpec, table: Table, split: Split, threads: int) -> Trained:
                 raise
             raise ConfigError(
                 f"{spec.estimator or spec.kind} cannot be fitted to this table with params"
-                f" {spec.params}: {str(error).strip().splitlines()[0]}"
+                f" {spec.params}: {plainly(error)}"
             ) from None
 
     with ThreadPoolExecutor(threads) as pool:

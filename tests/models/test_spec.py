@@ -95,7 +95,7 @@ def test_keys_must_suit_the_kind(keys):
 @pytest.mark.parametrize(
     ("kind", "one", "other"),
     [
-        ("linear", {"C": 0.25}, {"alpha": 4}),
+        ("linear", {"C": 0.25, "penalty": "l2"}, {"alpha": 4}),
         ("xgboost", {"eta": 0.5, "n_jobs": -1}, {"learning_rate": 0.5}),
     ],
 )

@@ -2,10 +2,10 @@ import json
 import shutil
 import zipfile
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 import pytest
 import skops.io
 from sklearn.preprocessing import FunctionTransformer
@@ -14,7 +14,7 @@ from fourfold.faults import DataError, FourfoldError
 from fourfold.models.scoring import predict, score
 from fourfold.models.training import Trained
 from tests.models.samples import KINDS, TASKS, fit, folded, mixed, output
-from tests.tables import holdout
+from tests.tables import holdout, make_table
 
 STORED = Path(__file__).parent / "format-1"
 
@@ -43,8 +43,8 @@ def test_an_opened_model_scores_exactly_as_the_run_did(kind, task, calibration, 
 def test_models_stored_in_format_1_still_score_as_they_did(kind):
     """These files stand for users' stored models. Never make them anew to pass this test."""
     stored = json.loads((STORED / "scores.json").read_text())
-    rows = pl.DataFrame(stored["rows"]).with_columns(pl.col("day").str.to_datetime())
-    table = make_table(rows.to_dict(), text=["note"])
+    days = [datetime.fromisoformat(day) for day in stored["rows"]["day"]]
+    table = make_table(stored["rows"] | {"day": days}, text=["note"])
     assert predict(Trained.open(STORED / kind), table).score == pytest.approx(
         stored[kind], abs=1e-6
     )
