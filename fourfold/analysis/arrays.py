@@ -15,6 +15,7 @@ from fourfold.data.table import Column, Table
 from fourfold.faults import ConfigError, DataError
 from fourfold.metrics.arrays import as_predictions
 from fourfold.metrics.predictions import Array, Predictions
+from fourfold.metrics.thresholds import DEFAULT_THRESHOLD
 from fourfold.records.diagnosis import SliceSearch, WeakSlice
 from fourfold.records.table import ColumnType
 
@@ -30,21 +31,21 @@ class WeakSlices(list[WeakSlice]):
 def find_slices(
     frame: Any,
     labels: ArrayLike,
-    scores: ArrayLike,
-    positive: Any = 1,
+    scores: Any = None,
+    positive: Any = None,
     groups: ArrayLike | None = None,
     weights: ArrayLike | None = None,
-    threshold: float = 0.5,
+    threshold: float = DEFAULT_THRESHOLD,
+    **outputs: Any,
 ) -> WeakSlices:
-    """The slices of a Polars or pandas frame in which the scores are weak, `wrong` ones first.
+    """The slices of a Polars or pandas frame in which a model is weak, `wrong` ones first.
 
-    Rows with equal `groups` are not independent. Columns that name rows, or that repeat the
-    labels, scores or groups, are not searched. The threshold changes only the reported figures.
+    The other arguments are those of `measure`, with `predictions`, `classes` and `task`. Columns
+    that name rows, or that repeat the labels, scores or groups, are not searched. The threshold
+    changes only the reported figures.
     """
     frame = as_polars(frame)
-    predictions = as_predictions(
-        labels, scores, positive=positive, threshold=threshold, weights=weights, groups=groups
-    )
+    predictions = as_predictions(labels, scores, positive, threshold, weights, groups, **outputs)
     if frame.height != len(predictions):
         raise DataError(f"The frame has {frame.height:,} rows, and labels {len(predictions):,}.")
     typed = dict(_inputs(frame, predictions))
@@ -100,19 +101,24 @@ def _typed(values: pl.Series) -> tuple[ColumnType, pl.Series]:
 
 def _repeats_an_argument(values: pl.Series, predictions: Predictions) -> bool:
     """Frames often come with the labels, scores or groups in them, perhaps spelt otherwise."""
-    score = np.asarray(predictions.score)
     # The first rows settle most columns, and spare reading the rest.
     sizes = (HEAD_ROWS, len(values))
-    if values.dtype.is_float() and all(np.allclose(values.head(n), score[:n]) for n in sizes):
-        return True
-    return any(
-        given is not None and all(_recodes(values.head(n), given[:n]) for n in sizes)
-        for given in (predictions.label, predictions.cluster)
+    numbers = [] if predictions.classes else [predictions.label, predictions.prediction]
+    codes = [predictions.label] if predictions.classes else []
+    if predictions.score is not None:
+        numbers += list(predictions.score.reshape(len(values), -1).T)
+    elif predictions.classes:
+        codes.append(predictions.prediction)
+    if predictions.cluster is not None:
+        codes.append(predictions.cluster)
+    equal = (
+        all(np.allclose(values.head(n), given[:n], atol=0) for n in sizes) for given in numbers
     )
+    recoded = (all(_recodes(values.head(n), given[:n]) for n in sizes) for given in codes)
+    return (values.dtype.is_float() and any(equal)) or any(recoded)
 
 
 def _recodes(values: pl.Series, given: Array) -> bool:
     """Whether each value goes with one of the given values, and the other way round."""
     other = pl.Series("given", given)
-    different = values.n_unique()
-    return different == other.n_unique() == pl.DataFrame([values, other]).n_unique()
+    return values.n_unique() == other.n_unique() == pl.DataFrame([values, other]).n_unique()

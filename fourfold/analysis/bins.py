@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import cached_property
 
@@ -37,6 +37,8 @@ class Binned:
     condition: Callable[[int], Condition]
     covers: Array
     """A row per condition and a column per bin: 1 where the condition holds."""
+    two_ended: Array = field(default_factory=lambda: np.zeros(_MOST_BINS, dtype=bool))
+    """For each condition, whether it is a range with both ends."""
 
     @cached_property
     def first(self) -> Condition:
@@ -137,12 +139,14 @@ def _ranges(subject: Condition, series: pl.Series, probe: Array) -> Binned:
 
     starts, stops = np.array(spans).reshape(-1, 2).T[:, :, None]
     places = np.arange(bins + series.has_nulls())
-    return Binned(codes, condition, ((starts <= places) & (places < stops)).astype(float))
+    covers = ((starts <= places) & (places < stops)).astype(float)
+    two_ended = (starts > 0) & (stops < bins) & (stops - starts > few)
+    return Binned(codes, condition, covers, two_ended.ravel())
 
 
 def _round_cuts(ordered: Array) -> list[float]:
     """Quantiles, each with as few digits as keep it near its place."""
-    marks = np.unique(ordered[[0, *(_CUTS * len(ordered)).astype(int), -1]]).tolist()
+    marks = np.unique(ordered[[0, *(_CUTS * len(ordered)).astype(int)]]).tolist()
     whole = bool((ordered == ordered.round()).all())
     cuts = set()
     for before, mark, after in zip(marks, marks[1:], [*marks[2:], math.inf], strict=False):

@@ -19,12 +19,19 @@ LEAST_GAIN = -6.0
 _STRIDE = 64
 """Room for the cells and for rows set aside. With two bins, a cell then fits in 16 bits."""
 _MOST_PAIRED = 24
-_LARGEST_SHARE = 0.75
+LARGEST_SHARE = 0.75
 _SECOND_CONDITION = 0.85
 """Discounts a rule with two conditions, so that the second must earn its place."""
 _ROUNDING = 1e-7
-_MIRROR_DISCOUNT = 0.8
-"""A biased slice makes the rest look biased the other way. This favours the side that is off."""
+_TINY = 1e-300
+_MUCH_OF_IT, _BEYOND_ITS_SHARE = 0.4, 1.5
+"""A slice explains what seemed off everywhere if it holds this much, and more than its share."""
+_SECOND_END = 5.0
+"""What a range must gain by having two ends."""
+_BORNE_OUT, _SHADOW_DISCOUNT = 0.3, 0.35
+"""A bias counts for much less if the uncorrected scores show under this share of it."""
+_SURPRISE_DISCOUNT = 0.6
+"""Beside a bias, which says more: a biased slice makes any slice that holds it surprising."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +80,28 @@ class Tally:
             table += [value, inflation * (implied + value**2) / 2]
         self.loss_variance = dot(mass, value**2) / self.total
         """Of the last signal, which is the loss if the view has one."""
-        uncorrected = view.signals[0].uncorrected
-        table.append(table[1] if uncorrected is None else means(uncorrected))
-        self.table, self.uncorrected = np.array(table), dot(mass, table[-1])
+        first, self.everywhere = view.signals[0], math.inf
+        """The squared z-score of what is off everywhere."""
+        table.append(table[1] if first.uncorrected is None else means(first.uncorrected))
+        if first.uncorrected is not None:
+            pooled = dot(half.mass, first.value**2) / self.total
+            variance = np.maximum(pooled if first.variance is None else first.variance, _TINY)
+            shift = first.uncorrected - first.value
+            self.everywhere = dot(half.mass, shift**2 / variance) / inflation
+        self.table = np.array(table)
+
+    def blame(self, squared: Array, sums: Array) -> Array:
+        """Squared z-scores of biased slices, corrected by what the scores say as they stand.
+
+        A defect bends the curve that allows for miscalibration, so it looks smaller than it is,
+        and sound rows look biased the other way. The uncorrected scores tell the two apart.
+        """
+        share, bias, variance, raw = sums[0] / self.total, sums[1], sums[2], sums[-1]
+        squared = np.where(raw * bias < _BORNE_OUT * bias**2, _SHADOW_DISCOUNT * squared, squared)
+        whole = raw**2 / variance
+        much = np.maximum(_MUCH_OF_IT, _BEYOND_ITS_SHARE * share) * self.everywhere
+        explains = (whole > much) & (raw * bias > 0)
+        return np.where(explains, np.maximum(squared, whole), squared)
 
     def without(self, rows: Array) -> "Tally":
         """These rows count for no slice any more, but still among the rest."""
@@ -126,7 +152,7 @@ class Scanner:
         tally, columns = self.tallies[place.view], [self.columns[i] for i in place.columns]
         sums = tally.sums(columns)
         rows, rest = sums[0], 1 - sums[0] / tally.total
-        sizable = (rows >= LEAST_ROWS) & (rest >= 1 - _LARGEST_SHARE)
+        sizable = (rows >= LEAST_ROWS) & (rest >= 1 - LARGEST_SHARE)
         discount, free = _SECOND_CONDITION ** (len(columns) - 1), 2 * len(columns) * self._single
         # Single columns are ranked however little they gain, to choose which of them to pair.
         least = max(0, LEAST_GAIN + free) / discount if columns[1:] else 0
@@ -144,10 +170,12 @@ class Scanner:
             if not len(some):
                 continue
             if signal.name == "bias":
-                inside, left = sums[-1, some], rest[some]
-                mirrored = np.abs(inside) * left < np.abs(tally.uncorrected - inside) * (1 - left)
-                squared[mirrored] *= _MIRROR_DISCOUNT
-            gains = discount * squared - free
+                squared = tally.blame(squared, sums[:, some])
+            elif index and signal.name == "surprise":
+                squared *= _SURPRISE_DISCOUNT
+            picks = np.unravel_index(some, [len(column.covers) for column in columns])
+            ends = sum(c.two_ended[pick] for c, pick in zip(columns, picks, strict=True))
+            gains = discount * squared - free - _SECOND_END * ends
             if kind == "hard":
                 # By z alone the winner is a huge slice that says only where the classes meet.
                 excess = (value[some] / rows[some]) ** 2 / tally.loss_variance
@@ -156,8 +184,7 @@ class Scanner:
             top = int(np.argmax(gains >= gains.max() - _ROUNDING))
             gain, sign = round(float(gains[top]), 5), int(np.sign(value[some[top]]))
             if kind not in best or gain > best[kind].gain:
-                picks = np.unravel_index(some[top], [len(column.covers) for column in columns])
-                best[kind] = Candidate(gain, place, tuple(map(int, picks)), index, sign)
+                best[kind] = Candidate(gain, place, tuple(int(p[top]) for p in picks), index, sign)
         return best
 
     def conditions(self, candidate: Candidate) -> tuple[Condition, ...]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -123,28 +123,33 @@ class Categories:
         details = []
         for name in [*self.masks, OTHER]:
             mine = [i for i, (category, _) in enumerate(self.causes) if category == name]
-            count, mask = int(counts[mine].sum()), self.masks.get(name)
+            count = int(counts[mine].sum())
             columns: Counter[str] = Counter()
             for i in mine:
-                columns += dict.fromkeys(self.causes[i][1].columns, int(counts[i]))  # type: ignore[arg-type]
-            among_errors, among_correct = (None, None) if mask is None else _rates(mask, wrong)
-            details.append(
-                Category(
-                    name=name,
-                    meaning=self.meanings[name],
-                    count=count,
-                    share=count / max(len(places), 1),
-                    by_table={table: int(n[mine].sum()) for table, n in tables.items()},
-                    cost=None if costs is None else float(costs[mine].sum()),
-                    flagged=count if mask is None else int((mask & wrong).sum()),
-                    rate_among_errors=among_errors,
-                    rate_among_correct=among_correct,
-                    explains=mask is not None
-                    and (_explains(mask, wrong) or (count > 0 and name in FLAGS)),
-                    columns=tuple(c for c, _ in columns.most_common(_MOST_COLUMNS_NAMED)),
-                )
+                columns.update(dict.fromkeys(self.causes[i][1].columns, int(counts[i])))
+            category = Category(
+                name=name,
+                meaning=self.meanings[name],
+                count=count,
+                share=count / max(len(places), 1),
+                by_table={table: int(n[mine].sum()) for table, n in tables.items()},
+                cost=None if costs is None else float(costs[mine].sum()),
+                flagged=count,
+                columns=tuple(c for c, _ in (+columns).most_common(_MOST_COLUMNS_NAMED)),
             )
+            details.append(category if name == OTHER else self._with_rates(category, wrong))
         return tuple(details)
+
+    def _with_rates(self, category: Category, wrong: pl.Series) -> Category:
+        mask, flag = self.masks[category.name], FLAGS.get(category.name)
+        among_errors, among_correct = _rates(mask, wrong)
+        return replace(
+            category,
+            flagged=int((mask & wrong).sum()),
+            rate_among_errors=among_errors,
+            rate_among_correct=None if flag and flag.of_errors else among_correct,
+            explains=_explains(mask, wrong) or (flag is not None and category.count > 0),
+        )
 
 
 def _first(masks: list[pl.Series], rows: int) -> pl.Series:

@@ -14,7 +14,8 @@ from fourfold.records.diagnosis import SliceKind
 CELLS = 62
 _CLASSES_ONE_BY_ONE = 6
 """With no more classes than this, each class is also searched for bias."""
-_RESIDUAL_CELLS, _LOSS_CELLS = 10, 6
+_RESIDUAL_CUTS = np.array([0.03, 0.15, 0.35, 0.65, 0.85, 0.97])
+_LOSS_CUTS = np.array([0.3, 0.6, 0.8, 0.9, 0.95, 0.98, 0.995])
 _LEAST_EFFECT, _LEAST_EFFECT_ON_EVENTS = 0.15, 0.05
 """The second is lower because even a doubling of a rare event is a small part of its deviation."""
 
@@ -104,22 +105,24 @@ def _event(
 
 
 def _residuals(scale: Scale, residual: Array, weight: Array) -> View:
-    own = residual - scale.trend(residual, weight)[scale.step]
+    own = residual - scale.trend(residual, weight)
     return _row_by_row(Signal("bias", own, uncorrected=residual), Signal("loss", np.abs(residual)))
 
 
 def _all_classes(label: Array, score: Array) -> Callable[[Array], View]:
     logs = np.log(np.maximum(score, SURE))
-    scale = Scale.ranked(-np.einsum("ij,ij->i", score, logs))
+    entropy = -np.einsum("ij,ij->i", score, logs)
+    scale = Scale.ranked(entropy)
     loss = -logs[np.arange(len(label)), label].astype(np.float64)
 
     def view(weight: Array) -> View:
-        beyond = loss - scale.trend(loss, weight)[scale.step]
+        beyond = loss - entropy - scale.trend(loss - entropy, weight)
         return _row_by_row(Signal("surprise", beyond), Signal("loss", loss))
 
     return view
 
 
 def _row_by_row(residual: Signal, loss: Signal) -> View:
-    cell = by_rank(residual.value, _RESIDUAL_CELLS) * _LOSS_CELLS + by_rank(loss.value, _LOSS_CELLS)
+    cell = by_rank(residual.value, _RESIDUAL_CUTS) * (len(_LOSS_CUTS) + 1)
+    cell += by_rank(loss.value, _LOSS_CUTS)
     return View(np.arange(len(cell)), cell, (residual, loss))

@@ -85,10 +85,11 @@ def _with_expectation(
     weak = replace(weak, observed=observed, expected=expected)
     if found.signal != "bias":
         return weak
-    lean = "too low here" if found.sign > 0 else "too high here"
-    if expected is None or found.sign * ((observed.value or 0) - expected) <= 0:
+    is_low = found.candidate.sign > 0
+    lean = "too low here" if is_low else "too high here"
+    if expected is None or found.candidate.sign * ((observed.value or 0) - expected) <= 0:
         # The model is off the other way everywhere, or has no scale of its own.
-        lean = f"{'lower' if found.sign > 0 else 'higher'} here than elsewhere for like outcomes"
+        lean = f"{'lower' if is_low else 'higher'} here than elsewhere for like outcomes"
     if found.of_class is None:
         facts = f"they average {digits(expected)}, and the labels {digits(observed.value)}"
         return replace(weak, finding=f"Predictions are {lean}: {facts}.")
@@ -103,7 +104,7 @@ def _direction(found: Found, errors: Predictions) -> str:
         return "misclassified"
     too_high, too_low = _DIRECTIONS[errors.task]
     if found.signal == "bias":
-        return too_low if found.sign > 0 else too_high
+        return too_low if found.candidate.sign > 0 else too_high
     high = float(np.mean(errors.prediction > errors.label)) if len(errors) else 0.5
     return too_high if high >= _LOPSIDED else too_low if 1 - high >= _LOPSIDED else "both"
 

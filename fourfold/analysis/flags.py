@@ -10,7 +10,7 @@ from fourfold.analysis.conditions import holds
 from fourfold.analysis.mistakes import is_wrong
 from fourfold.analysis.review import Suspects
 from fourfold.analysis.subject import Subject
-from fourfold.data.sql_expression import evaluate
+from fourfold.data.sql_expression import columns_in, evaluate
 from fourfold.data.table import Column, Table
 from fourfold.faults import ConfigError
 from fourfold.metrics.predictions import Array
@@ -45,6 +45,8 @@ class Flag:
     meaning: str
     causes: Callable[[Facts], Iterator[Cause]]
     categorizes: bool = True
+    of_errors: bool = False
+    """Only an error can have it, so its rate among correct rows would say nothing."""
 
 
 def _conflicting_label(facts: Facts) -> Iterator[Cause]:
@@ -173,11 +175,13 @@ FLAGS = {
     "missing_input": Flag("An input is missing.", _missing_input),
     "weak_slice": Flag("The row is in a weak slice.", _weak_slice),
     "borderline": Flag("A slightly different output would have been right.", _borderline),
-    "confident": Flag("The model was far on the wrong side.", _confident),
+    "confident": Flag("The model was far on the wrong side.", _confident, of_errors=True),
     "suspected_mislabel": Flag(
         "Two families of models dispute the label.", _suspected_mislabel, categorizes=False
     ),
-    "every_model": Flag("Every model gets the row wrong.", _every_model, categorizes=False),
+    "every_model": Flag(
+        "Every model gets the row wrong.", _every_model, categorizes=False, of_errors=True
+    ),
 }
 """In the order in which they become a row's category."""
 
@@ -198,6 +202,7 @@ def own_category(name: str, condition: str, table: Table) -> pl.Series:
             f"{key}: choose another name. It must not be empty, hold a semicolon, or be one of "
             f"{', '.join([*FLAGS, OTHER])}."
         )
+    columns_in(condition, table, key)
     mask = evaluate(condition, table, key)
     if mask.dtype != pl.Boolean or len(mask) != table.rows:
         raise ConfigError(f"{key}: {condition} must be true or false for each row, as x > 0 is.")

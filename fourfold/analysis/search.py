@@ -8,12 +8,12 @@ from itertools import count
 import numpy as np
 
 from fourfold.analysis.bins import LEAST_ROWS, Binned
-from fourfold.analysis.candidates import LEAST_GAIN, Candidate, Scanner, Tally
+from fourfold.analysis.candidates import LARGEST_SHARE, LEAST_GAIN, Candidate, Scanner, Tally
 from fourfold.analysis.evidence import evidence
 from fourfold.analysis.halves import Half
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.records.diagnosis import Condition, SliceKind
-from fourfold.stats.intervals import two_sided_p
+from fourfold.stats.intervals import Z, two_sided_p
 from fourfold.stats.multiplicity import benjamini_hochberg
 from fourfold.stats.variance import Units
 
@@ -22,6 +22,7 @@ _MOST_SLICES: dict[SliceKind, int] = {"wrong": 8, "hard": 3}
 _LEAST_Z = 2.5
 """A slice that stands out less than this on the rows that suggested it is not worth a test."""
 _MOST_TRIES = 30
+_SEARCHING, _CONFIRMING = 0, 1
 
 Picker = Callable[[tuple[Condition, ...]], Array]
 
@@ -31,10 +32,11 @@ class Found:
     conditions: tuple[Condition, ...]
     kind: SliceKind
     signal: str
-    sign: int
     of_class: int | None
     inside: Array
     q_value: float
+    """The p-value, until the slice is confirmed."""
+    candidate: Candidate
 
 
 def search(
@@ -82,22 +84,29 @@ class _Search:
 
     def run(self) -> list[Found]:
         promising = self.scanner.everywhere()
-        confirmed: list[Found] = []
-        for kind in _MOST_SLICES:
-            tested = self._take(kind, [one for its_kind, one in promising if its_kind == kind])
-            # Each kind has its own control, or real hard slices would let false wrong ones in.
-            q_values = benjamini_hochberg([one.q_value for one in tested]).tolist()
-            confirmed += [
-                replace(one, q_value=q)
-                for one, q in zip(tested, q_values, strict=True)
-                if q <= FALSE_DISCOVERY_RATE
-            ]
-            if kind == "wrong" and any(q > FALSE_DISCOVERY_RATE for q in q_values):
-                taken = sum((one.inside for one in confirmed), np.zeros_like(self.rows))
-                self._play(~taken)
-        return confirmed
+        tested = self._take("wrong", promising)
+        wrong = _confirmed(tested)
+        if len(wrong) > 1:
+            wrong = self._without_shadows(wrong)
+        if len(tested) > 1 or len(wrong) < len(tested):
+            self._play(~self._union(wrong))
+        # Each kind has its own control, or real hard slices would let false wrong ones in.
+        return wrong + _confirmed(self._take("hard", promising))
 
-    def _take(self, kind: SliceKind, promising: list[Candidate]) -> list[Found]:
+    def _without_shadows(self, found: list[Found]) -> list[Found]:
+        """A slice may have stood out only because a defect found later had bent the calibration."""
+        kept = found
+        for one in found[:-1]:
+            others = [other for other in kept if other is not one]
+            self._play(one.inside | ~self._union(others))
+            if _z(one.candidate, self.halves, _CONFIRMING, one.inside) < Z:
+                kept = others
+        return kept
+
+    def _union(self, found: list[Found]) -> Array:
+        return np.asarray(sum((one.inside for one in found), np.zeros_like(self.rows)))
+
+    def _take(self, kind: SliceKind, promising: list[tuple[SliceKind, Candidate]]) -> list[Found]:
         """Slices with their p-values. Each one's rows leave play, so one defect shows once.
 
         Taking rows away seldom raises a gain, so a place is scanned again only when its old gain
@@ -105,7 +114,9 @@ class _Search:
         """
         turn = count()
         heap: list[tuple[float, int, Candidate, Scanner | None]]
-        heap = sorted((-one.gain, next(turn), one, None) for one in promising)
+        heap = sorted(
+            (-one.gain, next(turn), one, None) for of_kind, one in promising if of_kind == kind
+        )
         tested: list[Found] = []
         tries = 0
         while heap and -heap[0][0] > LEAST_GAIN and tries < _MOST_TRIES:
@@ -126,25 +137,30 @@ class _Search:
         conditions = self.scanner.conditions(candidate)
         inside = self.pick(conditions)
         new = inside & self.rows
-        if 2 * np.count_nonzero(new[self.first]) < np.count_nonzero(inside[self.first]):
+        share = inside[self.first].mean()
+        if share > LARGEST_SHARE or 2 * new[self.first].mean() < share:
             return None
         # It must add to the slices before it, and also hold as stated: whole, against all rows.
-        claims = [(self.halves[candidate.place.view], new)]
-        if not self.rows.all():
-            claims.append((self.at_first[candidate.place.view], inside))
+        claims = [(self.halves, new), *([] if self.rows.all() else [(self.at_first, inside)])]
 
         def z(side: int) -> float:
-            scores = []
-            for halves, rows in claims:
-                half = halves[side]
-                if np.count_nonzero(rows[half.rows]) < LEAST_ROWS // 2:
-                    return 0.0
-                signal = half.view.signals[candidate.signal]
-                scores.append(candidate.sign * half.standing_out(signal, rows))
-            return min(scores)
+            return min(_z(candidate, halves, side, rows) for halves, rows in claims)
 
-        if z(0) < _LEAST_Z:
+        if z(_SEARCHING) < _LEAST_Z:
             return None
-        view, p_value = self.halves[candidate.place.view][0].view, two_sided_p(max(z(1), 0.0))
-        name = view.signals[candidate.signal].name
-        return Found(conditions, kind, name, candidate.sign, view.of_class, inside, p_value)
+        view = self.halves[candidate.place.view][_SEARCHING].view
+        name, p_value = view.signals[candidate.signal].name, two_sided_p(max(z(_CONFIRMING), 0.0))
+        return Found(conditions, kind, name, view.of_class, inside, p_value, candidate)
+
+
+def _z(candidate: Candidate, halves: list[list[Half]], side: int, inside: Array) -> float:
+    half = halves[candidate.place.view][side]
+    if np.count_nonzero(inside[half.rows]) < LEAST_ROWS // 2:
+        return 0.0
+    return candidate.sign * half.standing_out(half.view.signals[candidate.signal], inside)
+
+
+def _confirmed(tested: list[Found]) -> list[Found]:
+    q_values = benjamini_hochberg([one.q_value for one in tested]).tolist()
+    adjusted = (replace(one, q_value=q) for one, q in zip(tested, q_values, strict=True))
+    return [one for one in adjusted if one.q_value <= FALSE_DISCOVERY_RATE]

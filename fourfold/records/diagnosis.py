@@ -26,6 +26,7 @@ class Category:
     """Errors with this flag, whatever their category."""
     rate_among_errors: float | None = None
     rate_among_correct: float | None = None
+    """None for a flag that only errors can have."""
     explains: bool = False
     """Whether the flag is clearly commoner among errors than among correct rows."""
     columns: tuple[str, ...] = ()
