@@ -58,8 +58,7 @@ class Boosted:
 
     @cached_property
     def _booster(self) -> tuple[Any, Lock]:
-        booster = library("xgboost").Booster({"nthread": 1}, model_file=bytearray(self.model))
-        return booster, Lock()
+        return _loaded(self.model)
 
     def outputs(self, x: Matrix, threads: int) -> Array:
         booster, lock = self._booster
@@ -74,14 +73,46 @@ class Boosted:
         return found
 
     def pushes(self, x: Matrix, toward: Array) -> Array:
+        pushes = np.zeros(x.shape)
+        for output in np.unique(toward):
+            rows = np.flatnonzero(toward == output)
+            booster, lock = self._of_class(output) if self.classes > 2 else self._booster
+            matrix = library("xgboost").DMatrix(x[rows], nthread=1)
+            with lock:
+                booster.set_param("nthread", 1)
+                found = booster.predict(matrix, pred_contribs=True, approx_contribs=True)
+            pushes[rows] = found[:, :-1]
+        return pushes
+
+    @cached_property
+    def _document(self) -> Any:
         booster, lock = self._booster
-        rows = library("xgboost").DMatrix(x, nthread=1)
         with lock:
-            booster.set_param("nthread", 1)
-            found = booster.predict(rows, pred_contribs=True, approx_contribs=True)
-        if self.classes > 2:
-            found = found[np.arange(len(found)), toward]
-        return found[:, :-1].astype(np.float64)
+            return json.loads(booster.save_raw("json"))
+
+    def _of_class(self, index: int) -> tuple[Any, Lock]:
+        """One class's trees as a model of their own, so that the other classes cost nothing."""
+        learner = self._document["learner"]
+        whole = learner["gradient_booster"]["model"]
+        own = [t for t, k in zip(whole["trees"], whole["tree_info"], strict=True) if k == index]
+        model = whole | {
+            "trees": [tree | {"id": place} for place, tree in enumerate(own)],
+            "tree_info": [0] * len(own),
+            "iteration_indptr": list(range(len(own) + 1)),
+            "gbtree_model_param": {"num_parallel_tree": "1", "num_trees": str(len(own))},
+        }
+        sizes = learner["learner_model_param"] | {"num_class": "0", "base_score": "[0]"}
+        part = learner | {
+            "gradient_booster": {"name": "gbtree", "model": model},
+            "learner_model_param": sizes,
+            "objective": {"name": "reg:squarederror", "reg_loss_param": {"scale_pos_weight": "1"}},
+        }
+        return _loaded(json.dumps(self._document | {"learner": part}).encode())
+
+
+def _loaded(model: bytes) -> tuple[Any, Lock]:
+    """A booster, and the lock to hold while setting its threads and using it."""
+    return library("xgboost").Booster({"nthread": 1}, model_file=bytearray(model)), Lock()
 
 
 def _objective(classes: int) -> dict[str, Any]:

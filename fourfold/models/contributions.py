@@ -14,7 +14,7 @@ from fourfold.models.scoring import models_for
 from fourfold.models.text import Words
 from fourfold.models.training import Trained
 
-_BATCH_CELLS = 20_000_000
+_BATCH_CELLS = 5_000_000
 _MOST_BATCH = 5_000
 _NEGLIGIBLE = 1e-9
 """As a share of the row's largest push: rounding, where pushes cancel."""
@@ -34,8 +34,7 @@ def top_contributions(
     for model, places in models_for(trained, split, rows):
         if not isinstance(model, Fitted):
             continue
-        cells = sum(model.design.widths) * max(model.classes, 4)
-        size = min(_MOST_BATCH, 1 + _BATCH_CELLS // cells)
+        size = min(_MOST_BATCH, 1 + _BATCH_CELLS // sum(model.design.widths))
         for start in range(0, len(places), size):
             batch = places[start : start + size]
             features = trained.inputs.features(frame[batch])

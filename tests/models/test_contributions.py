@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import xgboost
 from scipy.special import logit
 
 from fourfold.models.contributions import top_contributions
@@ -34,6 +35,14 @@ def test_the_deciding_word_is_named_for_the_predicted_class(kind):
     # A tree may know one class only by the absence of the others' words.
     assert all(hit or name == "note: absent words" for hit, name in zip(named, names, strict=True))
     assert any(named)
+
+
+def test_pushes_toward_a_class_are_xgboost_s_own():
+    learner = fit("xgboost", mixed("multiclass"), drop=["note"]).model.learner
+    booster = xgboost.Booster(model_file=bytearray(learner.model))
+    x, toward = np.random.default_rng(0).normal(size=(9, booster.num_features())), np.arange(9) % 3
+    wanted = booster.predict(xgboost.DMatrix(x), pred_contribs=True, approx_contribs=True)
+    assert learner.pushes(x, toward) == pytest.approx(wanted[np.arange(9), toward, :-1])
 
 
 def test_columns_are_named_and_capped():
