@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import polars as pl
@@ -71,6 +72,17 @@ class Cells:
         frame = self.frame.rename({written_key(a): written_key(b) for a, b in names.items()})
         types = {names.get(name, name): dtype for name, dtype in self.types.items()}
         return replace(self, frame=frame, types=types)
+
+    def alone(self, name: str, *keys: str) -> Self:
+        """One column, since planning a query takes time for each column of its frame."""
+        keys = ("part", "line", written_key(name), *keys)
+        if self.held:
+            return replace(self, frame=pl.LazyFrame([self._rows.get_column(key) for key in keys]))
+        return replace(self, frame=self.frame.select(keys))
+
+    @cached_property
+    def _rows(self) -> pl.DataFrame:
+        return self.frame.collect()
 
     def adding(self, values: Mapping[str, pl.Expr]) -> Self:
         """With more columns, computed once if the rows are in memory."""

@@ -1,6 +1,7 @@
 """The roles and types that a config gives to a table's columns."""
 
 from fourfold.data.cells import Cells
+from fourfold.data.labels import NUMBER
 from fourfold.data.names import find_name
 from fourfold.data.wanted import Wanted
 from fourfold.faults import ConfigError
@@ -64,4 +65,6 @@ def _find(name: str, cells: Cells, key: str) -> str:
     try:
         return find_name(name, cells.types, cells.title)
     except ConfigError as error:
-        raise ConfigError(f"{key}: {error}") from None
+        headless = any(NUMBER.fullmatch(other) for other in cells.types)
+        advice = "\nIf the file has no header, name its columns in data.columns." * headless
+        raise ConfigError(f"{key}: {error}{advice}") from None

@@ -26,7 +26,7 @@ def read_columns(
 
     A lenient column that is in doubt becomes a category, where any other is refused.
     """
-    columns = [RawColumn(cells, name, data, given.get(name)) for name in cells.types]
+    columns = [RawColumn.of(cells, name, data, given.get(name)) for name in cells.types]
     texts = [c for c in columns if cells.types[c.name] == pl.String and c.given in (None, "number")]
     floats = any(dtype.is_float() for dtype in cells.types.values())
 

@@ -138,10 +138,10 @@ def _typed(
         if role is None and name in cells.nested:
             role, note = "ignored", "holds lists or bytes"
         elif role is None:
-            role, note = infer_role(cells.frame, keys[name], name, reading)
+            role, note = infer_role(cells.alone(name, keys[name]).frame, keys[name], name, reading)
         elif role == "ignored":
             # The split hashes ignored columns, so that data.drop moves no row; never identifiers.
-            inferred = infer_role(cells.frame, keys[name], name, reading)
+            inferred = infer_role(cells.alone(name, keys[name]).frame, keys[name], name, reading)
             role, note = inferred if inferred[0] in ("identifier", "counter") else (role, note)
         if name in infinite and note is None:
             note = f"is infinite in {infinite[name]:,} of its rows, which count as missing"

@@ -12,6 +12,7 @@ from fourfold.data.spellings import FEW_WORDS, Spellings, are_strays, is_blank
 TableMarks = Callable[[Mark], bool]
 """Whether some column of the table plainly uses this decimal mark."""
 NUMBER = f"{pattern('.')}|{pattern(',')}"
+MARKED = "[0-9][.,][0-9]"
 CODE = r"^0+[1-9][0-9]*$|^-?[0-9]{16,}$"
 
 
@@ -40,12 +41,14 @@ def without_codes(number: pl.Expr, column: RawColumn) -> pl.Expr:
 
 def uses_mark(column: RawColumn, mark: Mark) -> bool:
     """Whether these are numbers of which some can be read with this mark alone."""
-    texts = column.odd.filled(column.data.missing)["text"]
-    if not texts.str.contains(pattern(mark)).all():
+    if mark == "," and not _has(column.odd.counts["text"], MARKED):
         return False
-    if mark == "," and texts.is_empty():
-        return False
-    return column.cells.any(_only(mark, column.odd.text))
+    numbers = column.odd.filled(column.data.missing)["text"].str.contains(pattern(mark)).all()
+    return numbers and column.cells.any(_only(mark, column.odd.text))
+
+
+def _has(texts: pl.Series, piece: str) -> bool:
+    return not texts.is_empty() and texts.str.contains(piece).any()
 
 
 def _only(mark: Mark, text: pl.Expr) -> pl.Expr:
@@ -83,7 +86,7 @@ def _dotted(text: pl.Expr) -> pl.Expr:
 def _mark(column: RawColumn, text: pl.Expr, odd: pl.Series, used: TableMarks) -> Mark:
     """The column's own cells decide; else `data.decimal`; else the table's other columns."""
     cells, given, doubtful = column.cells, column.data.decimal, text.str.contains(DOUBTFUL)
-    commas = odd.str.contains(",", literal=True).any()
+    commas = _has(odd, ",")
     if not (commas or given == "," or (given is None and used(","))):
         return "."
     if odd.to_frame("text").select(_only(",", pl.col("text")).any()).item():
@@ -119,7 +122,7 @@ def _refuse_mixed_units(column: RawColumn, text: pl.Expr, odd: pl.Series) -> Non
 def _are_codes(column: RawColumn, odd: Spellings) -> bool:
     """Whole numbers with leading zeros, or with more digits than a float keeps."""
     cells, plain, texts = column.cells, column.plain, odd.counts["text"]
-    if texts.str.contains("[0-9][.,][0-9]").any():
+    if _has(texts, MARKED):
         return False
     fraction = plain.is_finite() & (plain != plain.floor())
     if cells.starts_with(fraction):
@@ -127,7 +130,6 @@ def _are_codes(column: RawColumn, odd: Spellings) -> bool:
     text = cells.text(column.name)
     zero_led, long = text.str.starts_with("0") & (plain >= 1), plain.abs() >= EXACT_INTEGERS
     return (
-        texts.str.contains(CODE).any()
-        or cells.any(zero_led)
-        or (cells.any(long) and cells.any(long & text.str.contains(CODE)))
+        _has(texts, CODE)
+        or (cells.any(zero_led | long) and cells.any(zero_led | (long & text.str.contains(CODE))))
     ) and not cells.any(fraction)

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import polars as pl
 
 from fourfold.config.data import DataConfig
 from fourfold.data.cells import HEAD_ROWS, Cells, quoted
-from fourfold.data.spellings import Spellings, spellings
+from fourfold.data.spellings import NO_CELLS, Spellings, spellings
 from fourfold.records.table import ColumnType
 
 
@@ -38,11 +39,16 @@ class RawColumn:
     given: ColumnType | None = None
     """The type that the config or the column's role asks for."""
 
+    @classmethod
+    def of(cls, cells: Cells, name: str, data: DataConfig, given: ColumnType | None) -> Self:
+        parsed = [_plain_key(name)] if name in cells.parsed else []
+        return cls(cells.alone(name, *parsed), name, data, given)
+
     @cached_property
     def plain(self) -> pl.Expr:
         """The cells that are numbers as a program writes them; null elsewhere."""
         if self.name in self.cells.parsed:
-            return pl.col(f"plain.{self.name}")
+            return pl.col(_plain_key(self.name))
         return _as_number(self.cells.text(self.name))
 
     @cached_property
@@ -63,8 +69,9 @@ class RawColumn:
     def odd(self) -> Spellings:
         """The cells other than plain numbers."""
         if self.name in self.cells.parsed:
-            among = self.plain.is_null() if self.census.odd else pl.lit(False)
-            return spellings(self.cells, self.name, among)
+            if not self.census.odd:
+                return Spellings(NO_CELLS, self.cells.text(self.name))
+            return spellings(self.cells, self.name, self.plain.is_null())
         counts = self.every.counts.filter(_as_number(pl.col("cell")).is_null())
         return replace(self.every, counts=counts)
 
@@ -87,8 +94,12 @@ def with_plain_numbers(cells: Cells) -> Cells:
         cells.frame.head(HEAD_ROWS).select(p.is_not_nan().any() for p in plain.values()).collect()
     )
     parsed = [name for name, found in zip(texts, head, strict=True) if found.item()]
-    cells = cells.adding({f"plain.{name}": plain[name] for name in parsed})
+    cells = cells.adding({_plain_key(name): plain[name] for name in parsed})
     return replace(cells, parsed=frozenset(parsed))
+
+
+def _plain_key(name: str) -> str:
+    return f"plain.{name}"
 
 
 def _as_number(text: pl.Expr) -> pl.Expr:

@@ -22,11 +22,12 @@ MISSING_AMONG_NUMBERS = (
 """Missing among numbers and times, in any letter case. Among words, `None` is a word."""
 REGION_CODE = "^[A-Z]{2}$"
 """Beside such codes, NA is Namibia or North America."""
-MAX_SPELLINGS = 100_000
+MAX_SPELLINGS = 20_000
 REPETITIVE = 0.9
 FEW_WORDS = 3
 MANY_VALUES = 20
 RARE, VERY_RARE = 0.02, 0.001
+NO_CELLS = pl.DataFrame(schema={"cell": pl.String, "rows": pl.Int64, "text": pl.String})
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Spellings:
 
     def filled(self, extra: Collection[str]) -> pl.DataFrame:
         """The counts without the cells that would be missing among numbers."""
+        if self.counts.is_empty():
+            return self.counts
         return self.counts.filter(~is_blank(pl.col("text"), extra))
 
 
@@ -75,6 +78,8 @@ def spellings(cells: Cells, name: str, among: pl.Expr | None = None) -> Spelling
     frame = cells.frame if among is None else cells.frame.filter(among)
     text, cell = cells.text(name), pl.col("cell")
     column = frame.select(cell=text).drop_nulls()
+    if among is not None and cells.held:
+        column = column.collect().lazy()
     kept = pl.lit(True)
     if (one_in := _one_in(column, cells.held)) > 1:
         kept = (cell.hash() % one_in == 0) | (cell.str.len_bytes() > MAX_CELL_BYTES)

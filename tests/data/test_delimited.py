@@ -87,7 +87,8 @@ REFUSED = {
     "long row": (PLAIN + "Bern,1,5,0\n", "line 4 has 4 fields"),
     "long first row": ("city,label\nBern,1,5\nOslo,0\n", "line 2 has 3 fields"),
     "note": (PLAIN + "\nSource: us\n", r"line 5.*data\.last_line: 4"),
-    "second table": (PLAIN + "\n" + PLAIN, r"line 5: the header appears again.*data\.last_line"),
+    "second table": (PLAIN + PLAIN, r"line 4: the header appears again.*data\.last_line"),
+    "other table": ("a,label\nx,yes\ny,no\n\nb,kind\nz,no\n", r"line 5.*data\.last_line: 3"),
     "totals": (PLAIN + "Total,4.0,1\n", r"line 4.*totals.*data\.last_line: 3"),
     "open quote": (PLAIN + '"Bern,1,0\nOslo,1,0\n"Rome",1,0\n', r"line 4: a quote.*data\.quote"),
     "cut in a quote": (PLAIN + 'Bern,1,"0\n', "line 4: a quote"),
@@ -130,6 +131,8 @@ def test_a_short_first_row_is_not_taken_for_a_title(read):
 def test_a_file_without_the_target_says_what_it_has(read):
     with pytest.raises(ConfigError, match=r'no column "lable"\. Did you mean "label"'):
         read("Title\n" + PLAIN.replace(",", ";"), target="lable")
+    with pytest.raises(ConfigError, match=r"data\.columns"):
+        read("Oslo,1.5,1\nRome,2.5,0\n")
 
 
 @pytest.mark.parametrize("end", ["", "\n\nc,1"])

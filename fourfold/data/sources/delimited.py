@@ -31,6 +31,8 @@ from fourfold.faults import DataError
 
 SEPARATORS = ",;\t|"
 DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
+NEAR_LINES = 5
+"""A fault this close to the header may mean that the header was a title."""
 BATCH_ROWS = 20_000
 
 
@@ -173,9 +175,9 @@ def _uneven(
         advice = "Mend the row, or set data.short_rows: fill if only its last cells are left out."
     else:
         advice = "Put quotes around a value that holds the separator, or set data.separator."
-    if before is None:
+    if record.line <= header.line + NEAR_LINES:
         advice += " If the table starts on another line, set data.skip_lines."
-    else:
+    if before is not None:
         advice += f" If a note or a second table starts here, set data.last_line: {before}."
     has = f"{count} field{'s' * (count > 1)}"
     return DataError(f"{file}, line {record.line} has {has}, but {names} has {width}.\n{advice}")

@@ -1,5 +1,6 @@
 """Where a table stands in a text file or a sheet: its header, and where it ends."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from fourfold.faults import DataError
 TOTALS = (
     r"(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|합\s*계|총\s*계|총합계?|合計|合计)\s*:?\s*$"
 )
+MAX_GAPS = 20
+"""A file with more empty rows than this is spaced out, not divided into tables."""
 UNNAMED = "unnamed"
 
 
@@ -84,7 +87,11 @@ def table_cells(
 ) -> Cells:
     """The cells of the rows below a header, without empty rows and empty unnamed columns."""
     if not (filled := _filled_rows(rows)).all():
+        below_gap = (filled & ~filled.shift(1, fill_value=True) & (filled.cum_sum() > 1)).filter(
+            filled
+        )
         rows, lines = rows.filter(filled), lines.filter(filled)
+        _refuse_other_header(rows, lines, below_gap.arg_true(), f"{file}, {unit}")
     columns = [
         (name, column)
         for name, column in zip(header.names, rows, strict=True)
@@ -154,6 +161,25 @@ def _refuse_second_header(rows: pl.DataFrame, lines: pl.Series, header: Header, 
             "Remove this line to read the two as one, or choose one of them with data.last_line "
             "or data.skip_lines."
         )
+
+
+def _refuse_other_header(
+    rows: pl.DataFrame, lines: pl.Series, below_gap: pl.Series, at: str
+) -> None:
+    """Below an empty row, a row of words that no other row has is the header of another table."""
+    if not 0 < len(below_gap) <= MAX_GAPS:
+        return
+    columns = [column.cast(pl.String) for column in rows if _is_filled(column).any()]
+    for row in below_gap:
+        words = all(re.match(r"\s*[^\W\d]", column[row] or "") for column in columns)
+        alone = words and all((column == column[row]).sum() == 1 for column in columns)
+        if alone and any(column.n_unique() < len(column) for column in columns):
+            raise DataError(
+                f"{at} {lines[row]}: below an empty row, this looks like the header of a second "
+                f"table.\nSet data.last_line: {lines[row - 1]} for the first table, or "
+                f"data.skip_lines: {lines[row] - 1} for this one. "
+                "If it is data, remove the empty row."
+            )
 
 
 def _refuse_totals(rows: pl.DataFrame, lines: pl.Series, at: str) -> None:
