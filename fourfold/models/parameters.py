@@ -10,6 +10,8 @@ from fourfold.models.lesson import Lesson, Params
 
 _RUNS_DECIDE = {"n_jobs": None, "verbose": 0}
 """Accepted and overruled: the run shares out the cores and owns the terminal."""
+_BY_COLUMN = ("categorical_features", "monotonic_cst", "interaction_cst")
+"""These refer to encoded columns, which users never see."""
 _PENALTIES: dict[str | None, Params] = {
     "l1": {"l1_ratio": 1},
     "l2": {"l1_ratio": 0},
@@ -56,6 +58,8 @@ def check_estimator(key: str, estimator: Any, params: Params) -> Any:
     """An instance of the class with these parameters, if it accepts them."""
     params = _respelt(estimator, params)
     check_names(key, params, estimator.__name__, list(inspect.signature(estimator).parameters))
+    if fixed := [name for name in params if name in _BY_COLUMN]:
+        raise ConfigError(f"{key}.params.{fixed[0]} cannot be set here. Remove it.")
     try:
         instance = estimator(**params)
         if hasattr(instance, "_parameter_constraints"):

@@ -65,7 +65,10 @@ def _pack(value: Any, archive: zipfile.ZipFile) -> Any:
         is_array = isinstance(value, np.ndarray)
         name = f"{len(archive.filelist)}.{'npy' if is_array else 'bin'}"
         with archive.open(name, "w", force_zip64=True) as file:
-            np.save(file, value, allow_pickle=False) if is_array else file.write(value)
+            if isinstance(value, bytes):
+                file.write(value)
+            else:
+                np.save(file, value, allow_pickle=False)
         return {"is": "array" if is_array else "bytes", "file": name}
     if sparse.issparse(value):
         cells = _pack((value.data, value.indices, value.indptr), archive)

@@ -83,16 +83,19 @@ class Trees:
     @cached_property
     def _walkers(self) -> list[Any]:
         """scikit-learn's compiled trees, which find leaves several times faster than NumPy."""
-        compiled, walkers = library("sklearn.tree._tree"), []
+        # Their constructor and node fields differ by release, so a stump of this one shows both.
+        stump = library("sklearn.tree").DecisionTreeRegressor(random_state=0)
+        make, arguments, blank = stump.fit(np.zeros((1, self.width)), [0]).tree_.__reduce__()
+        walkers = []
         for start, end in pairwise(self.starts):
-            nodes = np.zeros(end - start, dtype=compiled.NODE_DTYPE)
+            nodes = np.zeros(end - start, dtype=blank["nodes"].dtype)
             nodes["left_child"], nodes["right_child"] = self.left[start:end], self.right[start:end]
             nodes["feature"], nodes["threshold"] = (
                 self.feature[start:end],
                 self.threshold[start:end],
             )
             state = {"nodes": nodes, "node_count": len(nodes), "max_depth": len(nodes)}
-            walkers.append(compiled.Tree(self.width, np.ones(1, dtype=np.intp), 1))
+            walkers.append(make(*arguments))
             walkers[-1].__setstate__(state | {"values": np.zeros((len(nodes), 1, 1))})
         return walkers
 
