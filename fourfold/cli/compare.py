@@ -57,7 +57,9 @@ def compare(
 
 
 def _print(found: "TwoRuns", flips: Path | None) -> None:
+    from fourfold.checks.codes import counted
     from fourfold.cli.terminal import console, print_grid, say
+    from fourfold.gates.change import both_ends
     from fourfold.records.digits import digits
     from fourfold.report.tables import Grid
 
@@ -71,8 +73,7 @@ def _print(found: "TwoRuns", flips: Path | None) -> None:
         rows = tuple(
             (
                 test.metric,
-                digits(test.a, test.metric),
-                digits(test.b, test.metric),
+                *both_ends(test),
                 digits(test.difference, test.metric, signed=True),
             )
             for test in measured
@@ -84,9 +85,9 @@ def _print(found: "TwoRuns", flips: Path | None) -> None:
         )
     lines = [found.note] if found.note else []
     if found.relabelled:
-        lines.append(f"{found.relabelled:,} rows were left out, since their label changed.")
+        lines.append(f"Left out, since the label changed: {counted(found.relabelled, 'row')}.")
     if found.rows:
         where = f"They are in {flips}." if flips else "To list them, add --flips FILE."
-        flipped = f"B fixed {found.fixed:,} rows and broke {found.broken:,}."
+        flipped = f"B fixed {counted(found.fixed, 'row')} and broke {found.broken:,}."
         lines.append(f"{flipped} {where}" if found.fixed or found.broken or flips else flipped)
     say(out, "\n" + "\n".join(lines))

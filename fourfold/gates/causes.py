@@ -27,11 +27,12 @@ def find_causes(
         key=lambda one: -one.effect * max(importance.get(one.name, 0.0), 0.0),
     )
     changed = [*_relabelled(match), *_settings(match, today)]
-    faded = list(_faded(importance, today.importance[match.new], {one.name for one in features}))
-    if not (changed or faded or _could_explain(features, match, today)):
+    if not changed:
+        changed += _faded(importance, today.importance[match.new], {one.name for one in features})
+    if not (changed or _could_explain(features, match, today)):
         changed.extend(_by_elimination(match, today, change))
     others = [one for one in moved if one.kind != "feature"]
-    return (*changed, *faded, *map(drift_sentence, features[:MOST_NAMED] + others))
+    return (*changed, *map(drift_sentence, features[:MOST_NAMED] + others))
 
 
 def _could_explain(features: list[Drift], match: Match, today: Today) -> bool:
@@ -70,15 +71,18 @@ def _settings(match: Match, today: Today) -> Iterator[str]:
 
 def _faded(before: dict[str, float], after: dict[str, float], named: set[str]) -> Iterator[str]:
     """A feature that was joined to the wrong rows keeps its distribution and loses its use."""
-    if not after:
-        return
     old, new = _shares(before), _shares(after)
-    for name in sorted(old, key=lambda name: -old[name]):
-        share = new.get(name, 0.0)
-        if name not in named and old[name] >= LEADING_SHARE and share < FADED_SHARE * old[name]:
+    leading = (name for name in old if old[name] >= LEADING_SHARE)
+    faded = [name for name in leading if new.get(name, 0.0) < FADED_SHARE * old[name]]
+    others = old.keys() - faded
+    # If the others lost their use too, the shares are noise and the fault lies elsewhere.
+    if not after or sum(after.get(name, 0.0) - before[name] / 2 for name in others) < 0:
+        return
+    for name in faded:
+        if name not in named:
             yield (
                 f'"{name}" no longer helps: it had {old[name]:.0%} of the importance in the '
-                f"reference, and has {share:.0%} now."
+                f"reference, and has {new.get(name, 0.0):.0%} now."
             )
 
 

@@ -109,9 +109,19 @@ def in_words(change: Change, metric: Metric) -> str:
 
 
 def moved(test: Comparison) -> str:
-    start, end = (digits(value, test.metric) for value in (test.a, test.b))
+    start, end = both_ends(test)
     gap = digits(test.difference, test.metric, signed=True)
     return f"{test.metric} went from {start} to {end}, {gap}"
+
+
+def both_ends(test: Comparison) -> tuple[str, str]:
+    """The two values, with as many digits as their difference supports."""
+    low, high = test.difference.low, test.difference.high
+    start, end = (
+        digits(Estimate(value, low, high), test.metric, interval=False)
+        for value in (test.a, test.b)
+    )
+    return start, end
 
 
 def _how(doubt: float | None) -> str:

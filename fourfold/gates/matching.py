@@ -36,7 +36,8 @@ def same_rows(
     if (link := _link(before, after)) is None:
         return np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64)
     sides = [run.judged.select(link).with_row_index("place") for run in (before, after)]
-    repeated = pl.concat(side[link].filter(side[link].is_duplicated()) for side in sides)
+    ordered = (side[link].sort() for side in sides)
+    repeated = pl.concat(keys.filter(keys == keys.shift()) for keys in ordered)
     is_copy = pl.col(link).is_in(repeated.unique().implode())
     pairs = sides[0].filter(~is_copy).join(sides[1].filter(~is_copy), on=link)
     if labels is not None and len(repeated) and not after.naming.by_id:

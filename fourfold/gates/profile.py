@@ -1,6 +1,7 @@
 """profile.json: what later runs need to know of a run's data, once that data has changed."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.scored import Scored
 
 PROFILE = "profile.json"
-MOST_ROWS = 100_000
+MOST_ROWS = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +73,7 @@ def read_profile(folder: Path) -> Profile | None:
         return None
 
 
+@lru_cache(maxsize=2)
 def sample_of(rows: int) -> Positions | None:
     """None stands for all rows."""
     if rows <= MOST_ROWS:

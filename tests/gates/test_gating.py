@@ -78,9 +78,10 @@ def test_shuffled_labels_are_named(nightly):
     assert result.causes[0].startswith("The labels changed")
 
 
-def test_shuffled_labels_of_rows_never_seen_before_are_named_too(nightly):
+@pytest.mark.parametrize("share", [0.3, 1.0])
+def test_shuffled_labels_of_rows_never_seen_before_are_named_too(nightly, share):
     fresh = orders(6000, seed=2, first_id=9000).with_columns(pl.col("noise") + 1)
-    result = nightly.run(shuffled(fresh, "late", 0.3))
+    result = nightly.run(shuffled(fresh, "late", share))
     assert result.status == "gate_failed"
     assert "labels no longer follow the inputs" in result.causes[0]
 
