@@ -145,7 +145,7 @@ def _is_whole(values: pl.Series) -> bool:
 
 def _are_mostly_among(column: pl.Series, values: pl.Series) -> bool:
     among = np.isin(column.to_numpy(), values.to_numpy())
-    return _is_whole(column) and 2 * np.count_nonzero(among) >= len(column)
+    return _is_whole(column) and 2 * int(among.sum()) >= len(column)
 
 
 def _are_labels(column: pl.Series, task: Task) -> bool:
