@@ -1,7 +1,6 @@
 """What Prefect's UI shows of a stored run."""
 
 import base64
-import json
 import logging
 import re
 import string
@@ -9,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from prefect.artifacts import Artifact
+from prefect.artifacts import Artifact, ImageArtifact, MarkdownArtifact, TableArtifact
 
 from fourfold.flows.reasons import reason
 from fourfold.flows.threshold_chart import threshold_chart
@@ -18,16 +17,17 @@ from fourfold.report import sentences, tables
 from fourfold.report.curves import curves
 from fourfold.report.examples import examples
 from fourfold.report.tables import Grid
+from fourfold.store.runs import read_result
 
 EXAMPLE_ROWS = 20
 EXAMPLE_BYTES = 50_000
 log = logging.getLogger("fourfold.prefect")
 
 
-def post_artifacts(result: Result, most_examples: int) -> None:
+def post_artifacts(run_dir: str, most_examples: int) -> None:
     """The run is stored by now, so a failure here is worth no more than a warning."""
     try:
-        for artifact in artifacts(result, most_examples):
+        for artifact in artifacts(read_result(run_dir), most_examples):
             artifact.create()
     except Exception as error:
         log.warning("Prefect's UI lacks some artifacts of this run. %s", reason(error))
@@ -35,26 +35,24 @@ def post_artifacts(result: Result, most_examples: int) -> None:
 
 def artifacts(result: Result, most_examples: int) -> Iterator[Artifact]:
     prefix = _key(result.name)
-    yield Artifact(type="markdown", key=f"{prefix}-summary", data=_summary(result))
-    for key, grid in _grids(result, most_examples).items():
-        if grid and grid.rows:
-            yield Artifact(
-                type="table",
-                key=f"{prefix}-{key}",
-                description=as_markdown(grid.title),
-                data=json.dumps(
-                    [dict(zip(_distinct(grid.header), row, strict=True)) for row in grid.rows]
-                ),
-            )
+    summary = _summary(result)
+    yield MarkdownArtifact(markdown=summary, key=f"{prefix}-summary", description="In short")
     if result.best and (sweep := Path(result.run_dir, "sweeps", f"{result.best}.parquet")).exists():
         model = result.models[result.best]
         chart = threshold_chart(curves(sweep, model).stops, model.threshold)
-        yield Artifact(
-            type="image",
+        yield ImageArtifact(
+            image_url=f"data:image/svg+xml;base64,{base64.b64encode(chart.encode()).decode()}",
             key=f"{prefix}-threshold-curve",
             description=as_markdown(f"{result.best} on {tables.tuning_rows(result)}"),
-            data=f"data:image/svg+xml;base64,{base64.b64encode(chart.encode()).decode()}",
         )
+    for key, grid in _grids(result, most_examples).items():
+        if grid and grid.rows:
+            header = _distinct(grid.header)
+            yield TableArtifact(
+                table=[dict(zip(header, row, strict=True)) for row in grid.rows],
+                key=f"{prefix}-{key}",
+                description=as_markdown(grid.title),
+            )
 
 
 def _grids(result: Result, most_examples: int) -> dict[str, Grid | None]:
@@ -108,4 +106,8 @@ def _distinct(header: tuple[str, ...]) -> list[str]:
 def _key(name: str) -> str:
     """A key may hold only a-z, 0-9 and dashes. Names that lose more still get keys of their own."""
     key = re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:60]
-    return key if key == name else f"{key}-{zlib.crc32(name.encode()):08x}".lstrip("-")
+    return (
+        key
+        if key == name.lower().replace("_", "-")
+        else f"{key}-{zlib.crc32(name.encode()):08x}".lstrip("-")
+    )

@@ -87,7 +87,7 @@ def evaluation(
         stages = Stages(functools.partial(_submit, read.data if _is_unattended() else None))
         result = run_chain(stages, read, Path(out), fresh, budget)
         outcome.set_result(result)
-        post_artifacts(result, read.report.examples)
+        stages.run("artifacts", post_artifacts, result.run_dir, read.report.examples)
         return result.raise_unless_passed()
     except Exception as error:
         if not outcome.done():

@@ -88,6 +88,8 @@ def using(connection: Connection) -> Iterator[None]:
     """Point Prefect, in this process and in its children, at this server."""
     before = dict(os.environ)
     _set_environment(client_environment(connection.address))
+    if context := sys.modules.get("prefect.context"):
+        context.refresh_global_settings_context()
     try:
         yield
     finally:
@@ -98,5 +100,3 @@ def _set_environment(wanted: Mapping[str, str]) -> None:
     for name in os.environ.keys() - wanted.keys():
         del os.environ[name]
     os.environ.update(wanted)
-    if context := sys.modules.get("prefect.context"):
-        context.refresh_global_settings_context()

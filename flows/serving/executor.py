@@ -1,5 +1,6 @@
-"""Carries out one deployment's flow runs, one at a time, each in a process of its own."""
+"""Who carries out a deployment's flow runs: a process of ours, or a work pool."""
 
+import math
 import os
 import signal
 import subprocess
@@ -17,12 +18,14 @@ from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.client.schemas.responses import SetStateStatus
 from prefect.states import Cancelled, Completed, Crashed, Pending
 
+from fourfold.faults import FourfoldError
 from fourfold.flows.serving.flow_runs import INTERRUPTED, claimed, close
 from fourfold.flows.serving.server import log_file, spawn, stop
 
 BURST_SECONDS = 3
 """A run that was asked for waits this long, in case more requests follow."""
 LONGEST_BURST_SECONDS = 30
+WORKER_SECONDS = 120
 
 
 def merge(client: SyncPrefectClient, due: Sequence[FlowRun]) -> list[FlowRun]:
@@ -45,6 +48,8 @@ class Child:
 
 
 class Executor:
+    """One run at a time, each in a process of its own."""
+
     def __init__(self, client: SyncPrefectClient, claims: Path) -> None:
         self.client = client
         self.claims = claims
@@ -55,8 +60,8 @@ class Executor:
         if self.child:
             return False
         self._burst_began = self._burst_began or time.monotonic()
-        age = (datetime.now(UTC) - (run.created or datetime.now(UTC))).total_seconds()
-        return age > BURST_SECONDS or time.monotonic() - self._burst_began > LONGEST_BURST_SECONDS
+        waited = time.monotonic() - self._burst_began
+        return _age(run.created) > BURST_SECONDS or waited > LONGEST_BURST_SECONDS
 
     def start(self, run: FlowRun) -> None:
         self._burst_began = None
@@ -74,8 +79,7 @@ class Executor:
         elif (status := child.process.poll()) is not None:
             self._end(_ending(status))
         elif time.monotonic() - child.started > timeout_hours * 3600:
-            message = f"The run was stopped after {timeout_hours:g} h (schedule.timeout_hours)."
-            self._end(Crashed(name="TimedOut", message=message))
+            self._end(_timed_out(timeout_hours))
 
     def interrupt(self) -> None:
         self._end(Cancelled(name=INTERRUPTED, message="`fourfold serve` was stopped."))
@@ -100,3 +104,32 @@ def _ending(status: int) -> State[Any]:
         return Crashed(message=f"The run failed and could not tell Prefect why. See {log_file()}.")
     cause = " It may have run out of memory." if -status == signal.SIGKILL else ""
     return Crashed(message=f"The run's process was killed by signal {-status}.{cause}")
+
+
+class Workers:
+    """What is left to do for a deployment whose runs a work pool carries out."""
+
+    def __init__(self, client: SyncPrefectClient, pool: str) -> None:
+        self.client = client
+        self.pool = pool
+        self._served_at = time.monotonic()
+
+    def look_after(self, runs: Sequence[FlowRun], timeout_hours: float) -> None:
+        taken = [run for run in runs if run.state_type != StateType.SCHEDULED]
+        for run in taken:
+            # A killed worker leaves its run as it was.
+            if run.state and _age(run.state.timestamp) > timeout_hours * 3600:
+                close(self.client, run.id, _timed_out(timeout_hours))
+        if taken or not runs:
+            self._served_at = time.monotonic()
+        elif time.monotonic() - self._served_at > WORKER_SECONDS:
+            raise FourfoldError(f'No worker of the pool "{self.pool}" takes the run that is due.')
+
+
+def _age(moment: datetime | None) -> float:
+    return (datetime.now(UTC) - moment).total_seconds() if moment else math.inf
+
+
+def _timed_out(hours: float) -> State[Any]:
+    message = f"The run had not ended after {hours:g} h (schedule.timeout_hours)."
+    return Crashed(name="TimedOut", message=message)

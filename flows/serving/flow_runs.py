@@ -15,8 +15,8 @@ from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas import filters
 from prefect.client.schemas.objects import TERMINAL_STATES, FlowRun, State, StateType
-from prefect.events.clients import NullEventsClient
-from prefect.events.worker import EventsWorker
+from prefect.events.clients import NullEventsClient, PrefectEventsClient
+from prefect.events.worker import EventsWorker, emit_events_to_cloud
 from prefect.exceptions import ObjectNotFound
 from prefect.flow_engine import run_flow
 from prefect.logging.handlers import APILogWorker
@@ -59,6 +59,7 @@ def execute(
     The flow gets a thread of its own: Prefect would answer Ctrl-C only once each model had finished
     training, and would lose a stored run's result along with the server.
     """
+    _spare_the_user_a_dead_server()
     outcome: Future[Result] = Future()
     recorded = threading.Event()
 
@@ -91,6 +92,15 @@ def execute(
     else:
         log.warning("Prefect's server failed, so its record of this run is incomplete.")
     return outcome, recorded.is_set()
+
+
+def _spare_the_user_a_dead_server() -> None:
+    # Prefect prints log lines that it cannot deliver straight to the terminal.
+    logging.raiseExceptions = False
+    # By default each queued event would hold up our exit for seconds. One that could not be sent
+    # is kept, and goes with the next one that can.
+    if not emit_events_to_cloud():
+        EventsWorker.set_client_override(PrefectEventsClient, reconnection_attempts=1)
 
 
 def send_pending() -> None:

@@ -18,7 +18,7 @@ from fourfold.config.schedule import ScheduleConfig
 from fourfold.faults import ConfigError
 from fourfold.flows.serving import deployments
 from fourfold.flows.serving.connection import Connection
-from fourfold.flows.serving.executor import Executor, merge
+from fourfold.flows.serving.executor import Executor, Workers, merge
 from fourfold.flows.serving.flow_runs import INTERRUPTED
 from fourfold.flows.serving.memory import Memory, Message
 from fourfold.flows.serving.notify import Notifier, receivers
@@ -60,6 +60,7 @@ class Job:
         self.memory.name = self.memory.name or path.stem
         self.notifier = Notifier(self.memory)
         self.executor = Executor(site.client, site.connection.claims)
+        self.workers = Workers(site.client, site.pool) if site.pool else None
         self.config: Config | None = None
         """The last one that could be served."""
         self.watch: Watch | None = None
@@ -122,10 +123,11 @@ class Job:
         for flow_run in ended:
             self._conclude(flow_run)
         due = merge(client, [run for run in runs if run.state_type == StateType.SCHEDULED])
-        if self.site.pool:
+        if self.workers:
             for run in runs:
                 if run.state_type != StateType.SCHEDULED and run.id not in memory.following:
                     self._follow(run)
+            self.workers.look_after(runs, self.schedule.timeout_hours)
         elif due and not self._awaits_digest() and executor.is_ready_for(due[0]):
             self._follow(due[0])
             executor.start(due[0])

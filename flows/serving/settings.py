@@ -19,6 +19,8 @@ _NO_TELEMETRY = {
 _QUIET = {
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
     "PREFECT_LOGGING_HANDLERS_DEBUG_LEVEL": "CRITICAL",
+    # Our own line per stage says more than "Finished in state Completed()".
+    "PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL": "WARNING",
 }
 _TUNABLE = ("PREFECT_SERVER_SERVICES_", "PREFECT_SERVER_EVENTS_RETENTION_PERIOD")
 """The user's Prefect variables that reach our server. Others may be meant for another one."""
@@ -74,6 +76,8 @@ def client_environment(address: Address | None) -> dict[str, str]:
         "PREFECT_API_URL": f"{address.url}/api",
         "PREFECT_API_AUTH_STRING": address.password,
         "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
+        # During a restart requests wait at the socket, so more tries only delay bad news.
+        "PREFECT_CLIENT_MAX_RETRIES": "2",
         "no_proxy": direct,
         "NO_PROXY": direct,
     }
