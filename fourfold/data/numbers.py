@@ -13,14 +13,14 @@ EXACT_INTEGERS = 2**53
 CURRENCY = r"(?:R\$|US\$|\p{Sc})"
 GAP = "[ \u00a0\u202f\u2009'’]"
 SPACE = "[ \u00a0\u202f]?"
-SIGN = "[-+−–]?"
+SIGN = "[-+−–－＋]?"
 DOUBTFUL = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
 """A thousand times larger with one decimal mark than with the other."""
 
 
 def pattern(mark: Mark) -> str:
     """Matches a whole cell that is a number with this decimal mark."""
-    point, group = (r"\.", ",") if mark == "." else (",", r"\.")
+    point, group = ("[.．]", ",") if mark == "." else (",", r"\.")
     lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{group}|{GAP})[0-9]{{3}})+{lakhs})"
     digits = rf"(?:{whole}(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+)?"
