@@ -1,6 +1,7 @@
 """Numbers and times as features."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -103,7 +104,10 @@ def side_by_side(blocks: list[Matrix], dtype: type = np.float64) -> Matrix:
     """Sparse if any block is."""
     if not any(map(sparse.issparse, blocks)):
         return np.concatenate(blocks, axis=1, dtype=dtype)
-    return sparse.hstack([as_sparse(block) for block in blocks], format="csr", dtype=dtype)
+    joined = []
+    for is_sparse, run in groupby(blocks, sparse.issparse):
+        joined += list(run) if is_sparse else [as_sparse(side_by_side(list(run), dtype))]
+    return sparse.hstack(joined, format="csr", dtype=dtype)
 
 
 def as_sparse(block: Matrix) -> Matrix:

@@ -1,7 +1,8 @@
 """Training a model on the training rows of a split."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -59,29 +60,37 @@ class Trained:
 
 
 def train(spec: ModelSpec, table: Table, split: Split, threads: int) -> Trained:
-    inputs, weights = Inputs.of(spec, table), class_weights("model", spec, table)
-
     # Folds side by side use the cores better than several threads on one small fit.
     each = 1 if split.folds else threads
-
-    def fit_rows(fold: int | None) -> Model:
-        rows = fitted_rows(table, split, fold, spec.train_share, spec.seed)
-        features = inputs.features(inputs.read(table, rows))
-        texts = _texts(inputs, features)
-        recipe = Recipe(spec=spec, texts=texts, class_weights=weights, threads=each)
-        try:
-            return fit(recipe, features, _truth(table, split, rows))
-        except (TypeError, ValueError) as error:
-            # Some parameters are wrong only together, or only for this data.
-            if isinstance(error, FourfoldError) or not (spec.params or spec.estimator):
-                raise
-            raise ConfigError(
-                f"{spec.estimator or spec.kind} cannot be fitted to this table with params"
-                f" {spec.params}: {plainly(error)}"
-            ) from None
-
     with ThreadPoolExecutor(threads) as pool:
-        model, *folds = pool.map(fit_rows, [None, *range(split.folds)])
+        folds = [None, *range(split.folds)]
+        whole, *fits = pool.map(lambda fold: train_one(spec, table, split, fold, each), folds)
+    return with_folds(whole, fits)
+
+
+def with_folds(whole: Trained, folds: Iterable[Trained]) -> Trained:
+    return replace(whole, folds=tuple(fold.model for fold in folds))
+
+
+def train_one(
+    spec: ModelSpec, table: Table, split: Split, fold: int | None, threads: int
+) -> Trained:
+    """The model that leaves out this fold, or else the one to store."""
+    inputs, weights = Inputs.of(spec, table), class_weights("model", spec, table)
+    rows = fitted_rows(table, split, fold, spec.train_share, spec.seed)
+    features = inputs.features(inputs.read(table, rows))
+    texts = _texts(inputs, features)
+    recipe = Recipe(spec=spec, texts=texts, class_weights=weights, threads=threads)
+    try:
+        model = fit(recipe, features, _truth(table, split, rows))
+    except (TypeError, ValueError) as error:
+        # Some parameters are wrong only together, or only for this data.
+        if isinstance(error, FourfoldError) or not (spec.params or spec.estimator):
+            raise
+        raise ConfigError(
+            f"{spec.estimator or spec.kind} cannot be fitted to this table with params"
+            f" {spec.params}: {plainly(error)}"
+        ) from None
     return Trained(
         kind=spec.kind,
         task=table.task,
@@ -92,7 +101,6 @@ def train(spec: ModelSpec, table: Table, split: Split, threads: int) -> Trained:
         seed=spec.seed,
         notes=_notes(spec, table),
         model=model,
-        folds=tuple(folds),
     )
 
 
