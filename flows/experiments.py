@@ -8,6 +8,7 @@ from fourfold.config.models import ModelSpec
 from fourfold.config.root import Config
 from fourfold.experiments.changes import retrains
 from fourfold.experiments.factors import Plan
+from fourfold.flows.fitting import score_each, train_each
 from fourfold.flows.stages import Stages
 from fourfold.metrics.scored import Answers, Scored
 from fourfold.models.spec import is_deterministic
@@ -16,7 +17,7 @@ from fourfold.records.experiments import Experiments
 from fourfold.stats.refits import other_seeds
 from fourfold.store.cache import Cache, Handle
 from fourfold.store.workspace import Workspace
-from fourfold.tasks import experiments, models
+from fourfold.tasks import experiments
 from fourfold.tasks.bundles import Evaluated, Rows
 from fourfold.tasks.experiments import Examined, Side
 
@@ -103,18 +104,9 @@ def fit_changes(
     trained = {
         name: old.trained for name, (old, new) in changes.items() if not retrains(old.spec, new)
     }
-    new = [name for name in specs if name not in trained and specs[name].trains]
-    threads = stages.threads(len(new))
-    calls = {name: (cache, specs[name], run.rows, threads) for name in new}
-    trained |= stages.each(f"{stage}-train", models.train, calls)
-    scored = stages.each(
-        f"{stage}-score",
-        models.score,
-        {
-            n: (cache, run.config, spec, trained.get(n), run.rows, threads)
-            for n, spec in specs.items()
-        },
-    )
+    new = {name: spec for name, spec in specs.items() if name not in trained and spec.trains}
+    trained |= train_each(stages, f"{stage}-", cache, new, run.rows)
+    scored = score_each(stages, f"{stage}-", cache, run.config, specs, trained, run.rows)
     return {name: Fit(spec, trained.get(name), scored[name]) for name, spec in specs.items()}
 
 

@@ -83,10 +83,9 @@ def experiment(
         sides = fits(before, plan.base), fits(after, plan.spec)
         trial = effects.measure(plan, *sides, metrics, config.metric)
         setting = Setting(table, split, config.errors, diagnosis.get())
-        scored = before.scored.get(), after.scored.get()
-        return replace(
-            trial, changed_rows=export_changed_rows(name, plan, *scored, setting, folder)
-        )
+        old, new = before.scored.get(), after.scored.get()
+        changed_rows = export_changed_rows(name, plan, old, new, setting, folder)
+        return replace(trial, changed_rows=changed_rows, misses_floor=new.shortfall > old.shortfall)
 
     return cache.get(
         "experiment", (name, plan, before, after, diagnosis, metrics, config.metric), make

@@ -1,5 +1,7 @@
 """The loop's own stages: suggest, screen and adopt."""
 
+from pathlib import Path
+
 from fourfold.config.root import Config
 from fourfold.experiments import search as searching
 from fourfold.experiments.factors import Plan
@@ -27,12 +29,11 @@ def suggest(
 def screen(
     cache: Cache, config: Config, before: Handle[Scored], after: Handle[Scored]
 ) -> Handle[Screening]:
-    metric = MetricSet.of(config).get(config.metric)
-    return cache.get(
-        "screen",
-        (before, after, config.metric),
-        lambda _: searching.screen(before.get().tuning, after.get().tuning, metric),
-    )
+    def make(_: Path) -> Screening:
+        old, new, metric = before.get(), after.get(), MetricSet.of(config).get(config.metric)
+        return searching.screen(old.tuning, new.tuning, metric, new.shortfall > old.shortfall)
+
+    return cache.get("screen", (before, after, config.metric), make)
 
 
 def adopt(

@@ -65,7 +65,7 @@ def retrains(base: ModelSpec, spec: ModelSpec) -> bool:
 
 def fingerprint(base: ModelSpec, spec: ModelSpec) -> str:
     """Names a change to a model. Ledgers keep it, so it must not vary between releases."""
-    ignored = {"threshold"} if retrains(base, spec) else set()
+    ignored = {"threshold"} if base.threshold == spec.threshold else set()
     sides = [
         s.model_dump(mode="json", exclude_defaults=True, exclude=ignored) for s in (base, spec)
     ]

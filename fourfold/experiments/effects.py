@@ -49,6 +49,8 @@ class Trial:
     of_decisions: bool = False
     """Whether the metric depends on the threshold."""
     positives: int = 0
+    misses_floor: bool = False
+    """Whether the changed model falls further short of its threshold rule's floor."""
     guards: tuple[Guard, ...] = ()
     worsened: tuple[Effect, ...] = ()
     baseline_counts: Counts | None = None

@@ -40,13 +40,12 @@ def untried(
     found: Iterable[Idea], base: ModelSpec, config: Config, table: Table, tried: Collection[str]
 ) -> Iterator[tuple[Idea, Step]]:
     """Leaves out an idea that this model or table refuses, and one that gives a declared model."""
-    declared = {fingerprint(base, spec) for spec in config.models.values()}
     for idea in found:
         try:
             step = take_step("change", base, idea.change, config, table)
         except ConfigError:
             continue
-        if (mark := fingerprint(base, step.spec)) not in tried and mark not in declared:
+        if fingerprint(base, step.spec) not in tried and step.spec not in config.models.values():
             yield idea, step
 
 

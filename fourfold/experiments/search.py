@@ -86,22 +86,28 @@ def next_round(
         if not attempt.record.promising and attempt.parent.kind == base.kind
     ]
     useful = [i for i in ideas(evidence) if i.metric == config.metric and i.change not in failed]
-    tried = {*refuted, *(fingerprint(base, attempt.spec) for attempt in attempts)}
+    seen = [attempt.spec for attempt in attempts]
     fresh = (
         Candidate(idea, step)
-        for idea, step in untried(useful, base, config, table, tried)
-        if fingerprint(search.start, step.spec) not in refuted
+        for idea, step in untried(useful, base, config, table, refuted)
+        if step.spec not in seen and fingerprint(search.start, step.spec) not in refuted
     )
     numbered = enumerate(islice(fresh, min(ROUND, search.left)), len(attempts) + 1)
     return {f"loop-{number}-{one.idea.name}": one for number, one in numbered}
 
 
-def screen(before: Predictions, after: Predictions, metric: Metric) -> Screening:
-    """Promising is a lower bar than supported: the margin, and one standard error."""
+def screen(
+    before: Predictions, after: Predictions, metric: Metric, misses_floor: bool
+) -> Screening:
+    """Promising is a lower bar than supported: the margin, and one standard error.
+
+    Recall that comes of missing a threshold rule's floor under precision is no gain.
+    """
     found = effect([before], [after], metric)
     gained, margin = gain(found).value, default_margin(found.baseline, metric)
     bar = max(margin or 0.0, found.standard_error or 0.0)
-    return Screening(found, gained is not None and gained > bar)
+    is_hollow = misses_floor and metric.needs == "prediction"
+    return Screening(found, gained is not None and gained > bar and not is_hollow)
 
 
 def advance(

@@ -69,6 +69,8 @@ def _rule(trial: Trial, adjusted: float, family: int) -> Ruling:
 
 
 def _rule_on_guards(trial: Trial, success: str) -> Ruling:
+    if trial.misses_floor and trial.of_decisions:
+        return Ruling("inconclusive", f"{success}, but no threshold meets the rule's floor.")
     for guard in trial.guards:
         if guard.outcome == "unmeasured":
             return Ruling("inconclusive", f"{success}, but {guard.metric} cannot be measured.")
@@ -95,7 +97,7 @@ def _unsettled(seen: str, trial: Trial, found: Effect, distance: float, level: f
     rows = int(float(f"{rows:.2g}"))
     advice = f"Judging on about {rows:,} rows, in place of {trial.rows:,}, would settle it"
     if found.baseline_fits or found.experiment_fits:
-        advice += ", unless the seeds' spread stays"
+        advice += ", or more, since the seeds differ too"
     return Ruling("inconclusive", f"{seen} {advice}.", rows)
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from fourfold.records.digits import digits
 from fourfold.records.performance import Counts, Estimate
 
+_SPARE_ZERO = re.compile(r"\.\d+0$")
 Verdict = Literal["supported", "refuted", "inconclusive"]
 Change = dict[str, Any]
 """Keys of a model with their new values, as `hypotheses.NAME.change` takes them."""
@@ -35,12 +36,13 @@ class Effect:
         """Such as `recall 0.8 → 1.0`, with the digits that the difference's interval supports."""
         low, high = self.difference.low, self.difference.high
         width = 0.0 if low is None or high is None else high - low
-
-        def written(number: float | None) -> str:
-            figure = None if number is None else Estimate(number, number, number + width)
-            return re.sub(r"(\.\d+?)0+(%?)$", r"\1\2", digits(figure, self.metric, interval=False))
-
-        return f"{self.metric} {written(self.baseline)} → {written(self.experiment)}"
+        old, new = (
+            digits(None if x is None else Estimate(x, x, x + width), self.metric, interval=False)
+            for x in (self.baseline, self.experiment)
+        )
+        while _SPARE_ZERO.search(old) and _SPARE_ZERO.search(new):
+            old, new = old[:-1], new[:-1]
+        return f"{self.metric} {old} → {new}"
 
 
 @dataclass(frozen=True, kw_only=True)

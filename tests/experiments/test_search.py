@@ -4,10 +4,11 @@ import pytest
 
 from fourfold.config.reading import read_config
 from fourfold.experiments.search import Screening, Search, advance, conclude, finalists, next_round
+from fourfold.metrics.registry import METRICS
 from fourfold.records.experiments import Effect, Experiment
 from fourfold.records.performance import Estimate
 from tests.experiments.samples import TABLE
-from tests.experiments.test_ideas import CONFIG, EVERYTHING
+from tests.experiments.test_ideas import CONFIG, EVERYTHING, QUIET, TUNED
 
 START = Search(model="tree", start=EVERYTHING.spec, validation=0.7, budget=7, exploratory=False)
 
@@ -39,6 +40,17 @@ def test_the_best_of_a_round_is_built_on_and_a_failure_is_not_tried_again(search
         ("loop-7-shallower-trees", ("loop-6-try-xgboost",)),
     ]
     assert search.left == 0
+
+
+def test_a_promising_kind_is_tried_again_on_top_of_a_tuned_threshold():
+    config, f1 = CONFIG.model_copy(update={"metric": "f1"}), METRICS["f1"]
+    seen = replace(QUIET, metric=f1, train={"f1": Estimate(0.4)}, best_threshold=TUNED)
+    first = next_round(START, seen, config, TABLE, ())
+    gains = zip(first, (0.1, 0.02, 0), strict=True)
+    tuned = advance(START, first, {name: Screening(effect(n), n > 0) for name, n in gains})
+    seen = replace(seen, spec=tuned.spec, best_threshold=None)
+    again = next_round(tuned, seen, config, TABLE, ())["loop-4-try-xgboost"]
+    assert again.step.spec.threshold == TUNED.rule
 
 
 def test_a_finalist_lists_only_the_steps_that_still_count(search):

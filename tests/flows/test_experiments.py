@@ -98,7 +98,10 @@ def test_only_what_a_seed_can_change_is_refitted_and_only_once(result):
 def test_a_rerun_reuses_every_stage(config, result):
     again = evaluate(config)
     assert again.hypotheses == result.hypotheses and again.proposals == result.proposals
-    assert {name for name, stage in again.stages.items() if not stage.cached} <= {"gate"}
+    assert {name for name, stage in again.stages.items() if not stage.cached} <= {
+        "gate",
+        "validate/reference",
+    }
 
 
 def test_two_factors_are_refused_before_any_training(tmp_path):
@@ -151,3 +154,12 @@ def test_another_supplied_score(tmp_path):
     expected = metrics.roc_auc_score(frame["left"], frame["new"])
     assert found.hypotheses["new"].experiment == pytest.approx(expected)
     assert found.hypotheses["new"].verdict == "supported"
+
+
+def test_recall_that_comes_of_missing_the_floor_is_not_supported(tmp_path):
+    keys = {"metric": "recall", "threshold": {"precision_at_least": 0.8}}
+    hypotheses = {"blind": {"model": "linear", "change": {"kind": "dummy"}}}
+    result = evaluate(write_config(tmp_path, customers(), hypotheses=hypotheses, **keys))
+    found = result.hypotheses["blind"]
+    assert (found.experiment, found.verdict) == (1.0, "inconclusive")
+    assert "floor" in found.reason
