@@ -10,7 +10,7 @@ import numpy as np
 
 from fourfold.analysis.bins import LEAST_ROWS, Binned
 from fourfold.analysis.evidence import CELLS
-from fourfold.analysis.halves import Half
+from fourfold.analysis.halves import Half, is_shadow
 from fourfold.metrics.predictions import Array
 from fourfold.records.diagnosis import Condition, SliceKind
 from fourfold.stats.variance import dot
@@ -23,13 +23,10 @@ LARGEST_SHARE = 0.75
 _SECOND_CONDITION = 0.85
 """Discounts a rule with two conditions, so that the second must earn its place."""
 _ROUNDING = 1e-7
-_TINY = 1e-300
-_MUCH_OF_IT, _BEYOND_ITS_SHARE = 0.4, 1.5
-"""A slice explains what seemed off everywhere if it holds this much, and more than its share."""
+_FAVOUR_DENSE = {"wrong": 0.6, "hard": 2.0}
 _SECOND_END = 5.0
 """What a range must gain by having two ends."""
-_BORNE_OUT, _SHADOW_DISCOUNT = 0.3, 0.35
-"""A bias counts for much less if the uncorrected scores show under this share of it."""
+_SHADOW_DISCOUNT = 0.6
 _SURPRISE_DISCOUNT = 0.6
 """Beside a bias, which says more: a biased slice makes any slice that holds it surprising."""
 
@@ -69,39 +66,18 @@ class Tally:
             sums = np.bincount(view.cell, half.mass * values, _STRIDE)
             return np.divide(sums, mass, out=np.zeros(_STRIDE), where=mass > 0)
 
-        table = [(mass > 0).astype(float)]
+        table, self.deviations = [(mass > 0).astype(float)], []
         for signal in view.signals:
             value = means(signal.value)
             value -= table[0] * dot(mass, value) / self.total
-            implied = table[0] * dot(mass, value**2) / self.total
+            self.deviations.append(math.sqrt(dot(mass, value**2) / self.total))
+            implied = table[0] * self.deviations[-1] ** 2
             if signal.variance is not None:
                 implied = means(signal.variance)
             # Half from the rows themselves, or a few rare events would top the list.
             table += [value, inflation * (implied + value**2) / 2]
-        self.loss_variance = dot(mass, value**2) / self.total
-        """Of the last signal, which is the loss if the view has one."""
-        first, self.everywhere = view.signals[0], math.inf
-        """The squared z-score of what is off everywhere."""
-        table.append(table[1] if first.uncorrected is None else means(first.uncorrected))
-        if first.uncorrected is not None:
-            pooled = dot(half.mass, first.value**2) / self.total
-            variance = np.maximum(pooled if first.variance is None else first.variance, _TINY)
-            shift = first.uncorrected - first.value
-            self.everywhere = dot(half.mass, shift**2 / variance) / inflation
-        self.table = np.array(table)
-
-    def blame(self, squared: Array, sums: Array) -> Array:
-        """Squared z-scores of biased slices, corrected by what the scores say as they stand.
-
-        A defect bends the curve that allows for miscalibration, so it looks smaller than it is,
-        and sound rows look biased the other way. The uncorrected scores tell the two apart.
-        """
-        share, bias, variance, raw = sums[0] / self.total, sums[1], sums[2], sums[-1]
-        squared = np.where(raw * bias < _BORNE_OUT * bias**2, _SHADOW_DISCOUNT * squared, squared)
-        whole = raw**2 / variance
-        much = np.maximum(_MUCH_OF_IT, _BEYOND_ITS_SHARE * share) * self.everywhere
-        explains = (whole > much) & (raw * bias > 0)
-        return np.where(explains, np.maximum(squared, whole), squared)
+        uncorrected = view.signals[0].uncorrected
+        self.table = np.array([*table, table[1] if uncorrected is None else means(uncorrected)])
 
     def without(self, rows: Array) -> "Tally":
         """These rows count for no slice any more, but still among the rest."""
@@ -170,16 +146,16 @@ class Scanner:
             if not len(some):
                 continue
             if signal.name == "bias":
-                squared = tally.blame(squared, sums[:, some])
+                shadows = is_shadow(value[some], sums[-1, some])
+                squared[shadows] *= _SHADOW_DISCOUNT
             elif index and signal.name == "surprise":
                 squared *= _SURPRISE_DISCOUNT
             picks = np.unravel_index(some, [len(column.covers) for column in columns])
             ends = sum(c.two_ended[pick] for c, pick in zip(columns, picks, strict=True))
             gains = discount * squared - free - _SECOND_END * ends
-            if kind == "hard":
-                # By z alone the winner is a huge slice that says only where the classes meet.
-                excess = (value[some] / rows[some]) ** 2 / tally.loss_variance
-                gains *= np.where(gains > 0, excess, 1)
+            # By z alone a huge slice wins for holding the defect, or for holding close calls.
+            excess = np.abs(value[some]) / rows[some] / tally.deviations[index]
+            gains *= np.where(gains > 0, excess ** _FAVOUR_DENSE[kind], 1)
             # Of equal slices the first is the simplest, whatever the last bits of their sums say.
             top = int(np.argmax(gains >= gains.max() - _ROUNDING))
             gain, sign = round(float(gains[top]), 5), int(np.sign(value[some[top]]))

@@ -25,7 +25,7 @@ def draw(content: Array, predictions: Predictions) -> Array:
     """A uniform 64-bit number per row. Copies share theirs, unless most rows are copies."""
     series = pl.Series(content)
     if 2 * series.approx_n_unique() >= len(content):  # type: ignore[operator]
-        return mix(content)
+        return content
     # Rows that tie here are alike to the search, so it matters not which gets which number.
     keys = {"content": series, "label": predictions.label, "prediction": predictions.prediction}
     if predictions.score is not None:
@@ -45,4 +45,4 @@ def sample(draws: Array, about: int) -> Positions:
 
 def first_half(draws: Array) -> Array:
     """A mask of about half the rows. Rows with equal draws stay together."""
-    return np.asarray(draws & np.uint64(1) == 0)
+    return np.asarray(mix(draws) & np.uint64(1) == 0)

@@ -9,6 +9,8 @@ from fourfold.analysis.evidence import Signal, View
 from fourfold.metrics.predictions import Array
 from fourfold.stats.variance import dot
 
+_BORNE_OUT = 0.3
+
 
 @dataclass(frozen=True)
 class Half:
@@ -51,6 +53,21 @@ class Half:
             sums = np.bincount(self.cluster, self.weight * (inside - share) * centred[outcome])
             variance = max(variance, dot(sums, sums))
         return dot(mass, centred) / math.sqrt(variance) if variance > 0 else 0.0
+
+    def holds_shadow(self, signal: Signal, inside: Array) -> bool:
+        if signal.uncorrected is None:
+            return False
+        inside = inside[self.rows]
+        mass, _ = _sums(self.view, self.view.outcome[self.rows][inside], self.weight[inside])
+        return bool(is_shadow(dot(mass, signal.value), dot(mass, signal.uncorrected)))
+
+
+def is_shadow(bias: Array | float, uncorrected: Array | float) -> Array:
+    """Whether the scores as they stand show little of a bias.
+
+    A defect bends the calibration, and sound rows then look biased the other way.
+    """
+    return np.asarray(uncorrected * bias < _BORNE_OUT * bias**2)
 
 
 def _sums(view: View, outcome: Array, weight: Array) -> tuple[Array, Array]:

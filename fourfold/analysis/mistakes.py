@@ -1,7 +1,7 @@
 """Which rows a model gets wrong, and how badly. What differs between tasks is settled here."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,8 +32,8 @@ class Mistakes:
 
     tables: dict[str, Array]
     """A mask for each table of errors, by the keys of FILES."""
-    badness: Array
-    """Within a table, higher is worse."""
+    badness: Callable[[Array], Array]
+    """For some places within one table; higher is worse."""
     borderline: Array | None = None
     confident: Array | None = None
     cost: Array | None = None
@@ -71,9 +71,7 @@ def _binary(predictions: Predictions, threshold: float | None) -> Mistakes:
     if predictions.cost_fp is not None and predictions.cost_fn is not None:
         cost = np.where(positive, predictions.cost_fn, predictions.cost_fp)
     if score is None:
-        return Mistakes(
-            tables, np.zeros(len(positive), np.int8) if cost is None else cost, cost=cost
-        )
+        return Mistakes(tables, np.zeros_like if cost is None else cost.take, cost=cost)
     # Supplied decisions come with no threshold: theirs is the one that flags as many rows.
     line = float(np.quantile(score, 1 - flagged.mean())) if threshold is None else threshold
     if gives_chances(predictions):
@@ -85,14 +83,17 @@ def _binary(predictions: Predictions, threshold: float | None) -> Mistakes:
         (floor, low, high, ceiling), slack = line + steps * score.std(), 0.0
     borderline = (score >= low * (1 - slack)) & (score <= high * (1 + slack))
     confident = tables["fp"] & (score >= ceiling - slack) | tables["fn"] & (score <= floor + slack)
-    badness = np.where(positive, -score, score)
+
+    def badness(places: Array) -> Array:
+        return np.where(positive[places], -score[places], score[places])
+
     return Mistakes(tables, badness, borderline, confident & ~borderline, cost, threshold)
 
 
 def _mixups(predictions: Predictions) -> Mistakes:
     wrong, score = predictions.label != predictions.prediction, predictions.score
     if score is None:
-        return Mistakes({"misclassified": wrong}, np.zeros(len(wrong), np.int8))
+        return Mistakes({"misclassified": wrong}, np.zeros_like)
     own = score[np.arange(len(wrong)), predictions.label]
     others = np.arange(score.shape[1]) != predictions.label[:, None]
     rival = score.max(axis=1, where=others, initial=-np.inf)
@@ -103,7 +104,7 @@ def _mixups(predictions: Predictions) -> Mistakes:
     else:
         badness = (rival - own) / (score.std() or 1.0)
         borderline, confident = np.abs(badness) <= _NEAR_DEVIATIONS, badness >= _FAR_DEVIATIONS
-    return Mistakes({"misclassified": wrong}, badness, borderline, confident & wrong)
+    return Mistakes({"misclassified": wrong}, badness.take, borderline, confident & wrong)
 
 
 def _misses(predictions: Predictions, tolerance: float | None) -> Mistakes:
@@ -113,10 +114,10 @@ def _misses(predictions: Predictions, tolerance: float | None) -> Mistakes:
         tolerance = float(np.quantile(size, 1 - _WORST_SHARE))
     tables = {"over": miss > tolerance, "under": miss < -tolerance}
     if tolerance == 0:
-        return Mistakes(tables, size, cost=size, tolerance=tolerance)
+        return Mistakes(tables, size.take, cost=size, tolerance=tolerance)
     borderline = np.abs(size - tolerance) <= _NEAR_TOLERANCES * tolerance
     confident = size >= _FAR_TOLERANCES * tolerance
-    return Mistakes(tables, size, borderline, confident, size, tolerance=tolerance)
+    return Mistakes(tables, size.take, borderline, confident, size, tolerance=tolerance)
 
 
 def capped_labels(predictions: Predictions, mistakes: Mistakes) -> Iterator[str]:

@@ -94,9 +94,14 @@ class _Search:
         return wrong + _confirmed(self._take("hard", promising))
 
     def _without_shadows(self, found: list[Found]) -> list[Found]:
-        """A slice may have stood out only because a defect found later had bent the calibration."""
-        kept = found
-        for one in found[:-1]:
+        """A slice may have stood out only because another had bent the calibration."""
+
+        def is_shadow(one: Found) -> bool:
+            half = self.at_first[one.candidate.place.view][_CONFIRMING]
+            return half.holds_shadow(half.view.signals[one.candidate.signal], one.inside)
+
+        kept = [one for one in found if not is_shadow(one)] or found
+        for one in kept[:-1]:
             others = [other for other in kept if other is not one]
             self._play(one.inside | ~self._union(others))
             if _z(one.candidate, self.halves, _CONFIRMING, one.inside) < Z:

@@ -14,10 +14,10 @@ _BATCH_CELLS = 20_000_000
 _OWN_COLUMNS = 10
 
 
-def worst_first(mask: Array, badness: Array) -> Positions:
+def worst_first(mask: Array, badness: Callable[[Array], Array]) -> Positions:
     """The places that a mask picks. Equally bad rows keep the table's order."""
     places = np.flatnonzero(mask)
-    frame = pl.DataFrame({"place": places, "badness": badness[places]})
+    frame = pl.DataFrame({"place": places, "badness": badness(places)})
     return frame.sort("badness", descending=True, maintain_order=True)["place"].to_numpy()
 
 
