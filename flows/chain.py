@@ -8,6 +8,7 @@ from fourfold.config.models import Kind
 from fourfold.config.root import Config
 from fourfold.faults import DataError
 from fourfold.flows.experiments import experiment
+from fourfold.flows.fitting import score_each, train_each
 from fourfold.flows.gates import against_reference, gate
 from fourfold.flows.loop import loop
 from fourfold.flows.stages import Stages
@@ -88,18 +89,10 @@ def evaluate_models(stages: Stages, cache: Cache, checked: Checked) -> Evaluated
     specs = config.models
     # The slowest kinds start first, so that the quick ones fill the other cores.
     slow_first = sorted(specs, key=lambda name: -get_args(Kind).index(specs[name].kind))
-    threads = stages.threads(sum(spec.kind not in ("dummy", "supplied") for spec in specs.values()))
+    to_train = {name: specs[name] for name in slow_first if specs[name].trains}
 
-    trained = stages.each(
-        "train",
-        models.train,
-        {name: (cache, specs[name], rows, threads) for name in slow_first if specs[name].trains},
-    )
-    scored = stages.each(
-        "score",
-        models.score,
-        {name: (cache, config, specs[name], trained.get(name), rows, threads) for name in specs},
-    )
+    trained = train_each(stages, "", cache, to_train, rows)
+    scored = score_each(stages, "", cache, config, specs, trained, rows)
     aggregates = stages.each(
         "aggregate", models.aggregate, {name: (cache, config, scored[name], rows) for name in specs}
     )

@@ -1,11 +1,14 @@
 """Starts a run from this process, through Prefect or directly."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from fourfold.config.reading import read_config
+from fourfold.config.root import Config
+from fourfold.flows.importing import importing
 from fourfold.records.result import Result
 
 
@@ -22,9 +25,15 @@ def run_direct(request: Request) -> Result:
     config = read_config(request.config, request.settings)
     # After the config, so that a mistake in it is reported before the slow imports.
     from fourfold.flows.chain import run_chain
-    from fourfold.flows.stages import direct_stages
+    from fourfold.flows.stages import direct_stages, require_dask
 
-    with direct_stages() as stages:
+    with ExitStack() as stack:
+        stages = stack.enter_context(direct_stages())
+        if config.compute:
+            require_dask()
+            from fourfold.flows.dask_stages import directly_on_dask
+
+            stages = stack.enter_context(directly_on_dask(stages, config.compute))
         result = run_chain(stages, config, request.out, request.fresh, request.budget)
     return result.raise_unless_passed()
 
@@ -35,10 +44,16 @@ def run_with_prefect(request: Request) -> Result:
 
     with connect() as connection:
         # The server is starting meanwhile, and needs longer than all of this.
-        read_config(request.config, request.settings)
-        from fourfold.flows.serving.flow_runs import evaluate
+        config = read_config(request.config, request.settings)
+        with importing():
+            from fourfold.flows.serving.flow_runs import evaluate
 
-        import_module("fourfold.flows.chain")
+            connection.greet()
+            from fourfold.checks.gate import warm_up
+
+            import_module("fourfold.flows.chain")
+            if connection.server and _will_validate(request, config):
+                warm_up()
         connection.wait()
         parameters = {
             "config": str(request.config.absolute()) if request.config else None,
@@ -48,3 +63,15 @@ def run_with_prefect(request: Request) -> Result:
             "budget": request.budget,
         }
         return evaluate(parameters, connection.claims)
+
+
+def _will_validate(request: Request, config: Config) -> bool:
+    """A guess, which decides only whether to import Great Expectations ahead of time."""
+    from fourfold.data.source import source_files
+    from fourfold.store.runs import list_runs
+
+    try:
+        last = max(run.stat().st_mtime for run in list_runs(request.out, config.name)[-1:])
+        return request.fresh or any(f.stat().st_mtime > last for f in source_files(config.data))
+    except (OSError, ValueError):
+        return True

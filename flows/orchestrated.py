@@ -2,9 +2,11 @@
 
 import functools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
+from dataclasses import is_dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
@@ -21,11 +23,14 @@ from prefect.task_runners import ThreadPoolTaskRunner
 
 from fourfold.config.data import DataConfig
 from fourfold.config.reading import read_config
+from fourfold.config.root import Config
 from fourfold.faults import ConfigError, FourfoldError
 from fourfold.flows.reasons import reason
-from fourfold.flows.stages import RETRY_DELAYS, Call, Pending, Stages, is_passing
+from fourfold.flows.serving.settling import wait_until_settled
+from fourfold.flows.stages import RETRY_DELAYS, Call, Pending, Stages, is_passing, require_dask
 from fourfold.flows.untracked import untracked
 from fourfold.records.result import Result
+from fourfold.store.cache import Handle
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -80,12 +85,12 @@ def evaluation(
     from fourfold.flows.artifacts import post_artifacts
     from fourfold.flows.chain import run_chain
 
-    outcome = OUTCOME.get(Future())
+    outcome = _outcome()
     _show_our_log()
     try:
         read = read_config(Path(config) if config else None, settings)
-        stages = Stages(functools.partial(_submit, read.data if _is_unattended() else None))
-        result = run_chain(stages, read, Path(out), fresh, budget)
+        with _stages(read) as stages:
+            result = run_chain(stages, read, Path(out), fresh, budget)
         outcome.set_result(result)
         stages.run("artifacts", post_artifacts, result.run_dir, read.report.examples)
         return result.raise_unless_passed()
@@ -95,6 +100,21 @@ def evaluation(
         get_run_logger().error("%s", reason(error), exc_info=not isinstance(error, FourfoldError))
         # The caller still gets the error, and the UI shows the reason in place of a traceback.
         return cast(Result, Failed(message=reason(error), data=error))
+
+
+def _outcome() -> Future[Result]:
+    # Apart from the flow, which is pickled for Dask's workers with the globals that it names.
+    return OUTCOME.get(Future())
+
+
+def _stages(config: Config) -> AbstractContextManager[Stages]:
+    submit = functools.partial(_submit, config.data if _is_unattended() else None)
+    if not config.compute:
+        return nullcontext(Stages(submit, submit))
+    require_dask()
+    from fourfold.flows.dask_prefect import orchestrated_on_dask
+
+    return orchestrated_on_dask(Stages(submit, submit), config.compute, _as_task)
 
 
 class _RunLog(APILogHandler):
@@ -119,21 +139,31 @@ def _is_unattended() -> bool:
     return bool(context and context.flow_run and context.flow_run.deployment_id)
 
 
-def _once_settled(data: DataConfig, load: Callable[..., Any]) -> Callable[..., Any]:
-    """A schedule or a trigger can fire while the files are being written."""
-    from fourfold.flows.serving.settling import wait_until_settled
-
-    @functools.wraps(load)
-    def patient(*arguments: Any) -> Any:
-        wait_until_settled(data)
-        return load(*arguments)
-
-    return patient
-
-
 def _submit(awaited: DataConfig | None, name: str, call: Call) -> Pending:
-    task = Task(
-        _once_settled(awaited, call.task) if awaited and name == "load" else call.task,
+    def work() -> Any:
+        # A schedule or a trigger can fire while the files are being written.
+        if awaited and name == "load":
+            wait_until_settled(awaited)
+        return call.task(*call.arguments)
+
+    # Given the arguments, Prefect would spend longer searching them than many stages take.
+    # The handles are enough for it to draw the graph.
+    return _as_task(name, work).submit(wait_for=list(_handles(call.arguments)))
+
+
+def _handles(value: object) -> Iterator[Any]:
+    if isinstance(value, Handle):
+        yield value
+    elif isinstance(value, dict | tuple | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _handles(part)
+    elif is_dataclass(value) and not isinstance(value, Result):
+        yield from _handles(vars(value))
+
+
+def _as_task(name: str, work: Callable[..., Any]) -> Task[..., Any]:
+    return Task(
+        work,
         name=name.partition("/")[0],
         # Prefect would take braces in a plain name for a template.
         task_run_name=lambda: name,
@@ -143,7 +173,6 @@ def _submit(awaited: DataConfig | None, name: str, call: Call) -> Pending:
         cache_policy=NO_CACHE,
         persist_result=False,
     )
-    return task.submit(*call.arguments)
 
 
 def _should_retry(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:

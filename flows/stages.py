@@ -1,18 +1,20 @@
 """Runs named tasks, one at a time or side by side, wherever a launcher sends them."""
 
+import functools
 import logging
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any, ParamSpec, Protocol, TypeVar
 
 from joblib import cpu_count
 
-from fourfold.faults import PassingError
+from fourfold.faults import ConfigError, PassingError
 from fourfold.records.result import Stage
 from fourfold.store.cache import Handle
 
@@ -38,32 +40,46 @@ class Pending(Protocol):
     def result(self) -> Any: ...
 
 
+Launcher = Callable[[str, Call], Pending]
+
+
 @dataclass
 class Stages:
-    launch: Callable[[str, Call], Pending]
+    launch: Launcher
+    """Runs the stages that stand alone, such as loading and publishing."""
+    spread: Launcher
+    """Runs those that go side by side, perhaps on other machines. Each takes the cache first."""
     cores: int = field(default_factory=cpu_count)
-    """The launcher runs at most this many tasks at once."""
+    """How many tasks `spread` runs at once on one machine."""
     finished: dict[str, Stage] = field(default_factory=dict)
 
     def run(self, name: str, task: Callable[P, T], *args: P.args, **_: P.kwargs) -> T:
-        return self._gather({name: Call(task, args)})[name]
+        return self._gather(self.launch, {name: Call(task, args)})[name]
 
     def each(
         self, stage: str, task: Callable[..., T], arguments: Mapping[str, tuple[Any, ...]]
     ) -> dict[str, T]:
         """One task per entry, side by side, each named `stage/key`."""
-        done = self._gather({f"{stage}/{key}": Call(task, args) for key, args in arguments.items()})
-        return dict(zip(arguments, done.values(), strict=True))
+        calls = {f"{stage}/{key}": Call(task, args) for key, args in arguments.items()}
+        return dict(zip(arguments, self._gather(self.spread, calls).values(), strict=True))
+
+    def in_pieces(
+        self, stage: str, task: Callable[..., T], pieces: Mapping[str, Sequence[tuple[Any, ...]]]
+    ) -> dict[str, tuple[T, ...]]:
+        """Several tasks per entry, all side by side, each named `stage/key/number`."""
+        calls = {f"{key}/{k}": args for key in pieces for k, args in enumerate(pieces[key], 1)}
+        done = iter(self.each(stage, task, calls).values())
+        return {key: tuple(next(done) for _ in pieces[key]) for key in pieces}
 
     def threads(self, tasks: int) -> int:
         """How many threads each of this many tasks may use without oversubscribing the cores."""
         return max(1, self.cores // max(1, tasks))
 
-    def _gather(self, calls: dict[str, Call]) -> dict[str, Any]:
+    def _gather(self, launch: Launcher, calls: dict[str, Call]) -> dict[str, Any]:
         if threading.current_thread() is threading.main_thread():
             # Importing Polars makes waits resume after a signal, which would put off Ctrl-C.
             signal.siginterrupt(signal.SIGINT, True)
-        pending = {name: self.launch(name, call) for name, call in calls.items()}
+        pending = {name: launch(name, call) for name, call in calls.items()}
         done = {}
         for name, one in pending.items():
             log.debug("%s", name)
@@ -78,9 +94,9 @@ class Stages:
 def direct_stages() -> Iterator[Stages]:
     """Stages in threads of this process."""
     pool = ThreadPoolExecutor(cpu_count(), thread_name_prefix="stage")
-    wait = True
+    launch, wait = functools.partial(pool.submit, with_retries), True
     try:
-        yield Stages(lambda name, call: pool.submit(_with_retries, name, call))
+        yield Stages(launch, launch)
     except KeyboardInterrupt:
         wait = False
         raise
@@ -88,7 +104,14 @@ def direct_stages() -> Iterator[Stages]:
         pool.shutdown(wait, cancel_futures=True)
 
 
-def _with_retries(name: str, call: Call) -> Any:
+def require_dask() -> None:
+    if not find_spec("prefect_dask"):
+        raise ConfigError(
+            'compute needs Dask. Install fourfold with its extra: pip install ".[dask]".'
+        )
+
+
+def with_retries(name: str, call: Call) -> Any:
     for delay in RETRY_DELAYS:
         try:
             return call.task(*call.arguments)

@@ -24,40 +24,50 @@ Compared = tuple[Ranking, tuple[Check, ...], dict[str, tuple[str, ...]]]
 """The ranking, the findings, and what each model's training had to say."""
 
 
-def train(cache: Cache, spec: ModelSpec, rows: Rows, threads: int) -> Handle[Trained]:
+def train_fold(cache: Cache, spec: ModelSpec, fold: int, rows: Rows) -> Handle[Trained]:
     spec = spec.model_copy(update={"threshold": None})
     return cache.get(
-        "train",
-        (spec, rows),
-        lambda _: training.train(spec, rows.table.get(), rows.split.get(), threads),
+        "fold",
+        (spec, fold, rows),
+        lambda _: training.train_one(spec, rows.table.get(), rows.split.get(), fold, threads=1),
     )
 
 
-def score(
-    cache: Cache,
-    config: Config,
-    spec: ModelSpec,
-    trained: Handle[Trained] | None,
-    rows: Rows,
-    threads: int,
-) -> Handle[Scored]:
-    metrics = MetricSet.of(config)
+def train(
+    cache: Cache, spec: ModelSpec, folds: tuple[Handle[Trained], ...], rows: Rows, threads: int
+) -> Handle[Trained]:
+    spec = spec.model_copy(update={"threshold": None})
 
-    def answer(_: Path) -> Answers:
-        assert trained is not None
-        return scoring.score(trained.get(), rows.table.get(), rows.split.get(), threads)
+    def make(_: Path) -> Trained:
+        whole = training.train_one(spec, rows.table.get(), rows.split.get(), None, threads)
+        return training.with_folds(whole, (fold.get() for fold in folds))
+
+    return cache.get("train", (spec, rows), make)
+
+
+def predict(
+    cache: Cache, trained: Handle[Trained], part: int, rows: Rows, threads: int
+) -> Handle[Answers]:
+    def make(_: Path) -> Answers:
+        table, split = rows.table.get(), rows.split.get()
+        return scoring.score_partition(trained.get(), table, split, part, threads)
+
+    return cache.get("answers", (trained, part), make)
+
+
+def score(
+    cache: Cache, config: Config, spec: ModelSpec, parts: tuple[Handle[Answers], ...], rows: Rows
+) -> Handle[Scored]:
+    """`parts` are a trained model's answers. A supplied model has none."""
+    metrics = MetricSet.of(config)
 
     def make(_: Path) -> Scored:
         table, split = rows.table.get(), rows.split.get()
-        # The model's answers are cached apart, so that a new threshold does not ask for them again.
-        answers = (
-            supplied(spec, table, split)
-            if trained is None
-            else cache.get("answers", trained, answer).get()
-        )
+        found = [part.get() for part in parts]
+        answers = scoring.joined(found) if found else supplied(spec, table, split)
         return decide(answers, table, split, spec.threshold, metrics)
 
-    return cache.get("score", (spec, trained, rows, metrics), make)
+    return cache.get("score", (spec, parts, rows, metrics), make)
 
 
 def aggregate(

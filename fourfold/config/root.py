@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field, PositiveFloat, model_validator
 
 from fourfold.config.checks import ChecksConfig
+from fourfold.config.compute import Compute
 from fourfold.config.data import DataConfig
 from fourfold.config.errors import ErrorsConfig
 from fourfold.config.gates import GateRule, Retention
@@ -65,6 +66,9 @@ class Config(Section):
     schedule: ScheduleConfig | None = None
     notify: NotifyConfig | None = None
     retention: Retention | None = None
+    # Left out of every dump, and so of the cache's keys and of the stored config.
+    compute: Compute | None = Field(None, exclude=True)
+    """Spreads the work over a Dask cluster."""
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:

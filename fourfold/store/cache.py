@@ -85,7 +85,7 @@ class Cache:
         the result is written, to keep it out of the cache.
         """
         started = time.perf_counter()
-        described = pydantic_core.to_json((_versions(), inputs), fallback=lambda h: h.key)
+        described = pydantic_core.to_json((versions(), inputs), fallback=lambda h: h.key)
         folder = self.root / f"{stage}-{xxhash.xxh3_128_hexdigest(described)}"
         with FileLock(self.root / f"{folder.name}.lock"):
             if cached := _is_whole(folder):
@@ -141,7 +141,7 @@ def _is_whole(folder: Path) -> bool:
 
 
 @functools.cache
-def _versions() -> str:
+def versions() -> str:
     """A digest of our source and of the versions of the libraries that compute results."""
     digest = xxhash.xxh3_128(sys.version.encode())
     package = Path(__file__).parents[1]

@@ -50,4 +50,4 @@ def test_tasks_run_side_by_side(monkeypatch):
     ("cores", "tasks", "threads"), [(2, 4, 1), (16, 4, 4), (8, 3, 2), (4, 0, 4)]
 )
 def test_cores_are_shared_out(cores, tasks, threads):
-    assert Stages(None, cores).threads(tasks) == threads
+    assert Stages(None, None, cores).threads(tasks) == threads
