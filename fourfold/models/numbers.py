@@ -105,8 +105,9 @@ def side_by_side(blocks: list[Matrix], dtype: type = np.float64) -> Matrix:
     if not any(map(sparse.issparse, blocks)):
         return np.concatenate(blocks, axis=1, dtype=dtype)
     joined = []
-    for is_sparse, run in groupby(blocks, sparse.issparse):
-        joined += list(run) if is_sparse else [as_sparse(side_by_side(list(run), dtype))]
+    for is_sparse, group in groupby(blocks, sparse.issparse):
+        run = list(group)
+        joined += run if is_sparse else [as_sparse(side_by_side(run, dtype))]
     return sparse.hstack(joined, format="csr", dtype=dtype)
 
 
