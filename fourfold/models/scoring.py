@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def score_partition(
 def joined(parts: Sequence[Answers]) -> Answers:
     """The answers of all partitions, in the table's order."""
     order = np.argsort(np.concatenate([part.rows for part in parts]))
-    arrays = {
+    arrays: dict[str, Any] = {
         name: np.concatenate([getattr(part, name) for part in parts])[order]
         for name in ("rows", "score", "prediction")
         if getattr(parts[0], name) is not None
