@@ -2,8 +2,9 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -36,6 +37,16 @@ class Connection:
     def claims(self) -> Path:
         """The folder in which each living flow run of this machine holds a file."""
         return home("running", "own" if self.address else "other")
+
+    def greet(self) -> None:
+        """A new server builds its routes at the first request, which need not wait for us."""
+
+        def ask() -> None:
+            with suppress(Exception):
+                self.wait()
+
+        if self.server:
+            threading.Thread(target=ask, daemon=True).start()
 
     def wait(self) -> None:
         """Return once the server answers and takes our password."""

@@ -6,12 +6,15 @@ import sys
 import threading
 from uuid import UUID
 
+from fourfold.flows.importing import importing
+
 
 def main() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    from prefect import get_client
+    with importing():
+        from prefect import get_client
 
-    from fourfold.flows.serving.flow_runs import execute
+        from fourfold.flows.serving.flow_runs import execute
 
     with get_client(sync_client=True) as client:
         outcome, _ = execute(client, client.read_flow_run(UUID(sys.argv[1])), None)

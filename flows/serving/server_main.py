@@ -1,7 +1,6 @@
 """The process of our own Prefect server. Its arguments: a listening socket, and its kind."""
 
 import asyncio
-import gc
 import os
 import socket
 import sqlite3
@@ -15,6 +14,7 @@ from pathlib import Path
 import uvicorn
 from filelock import FileLock
 
+from fourfold.flows.importing import importing
 from fourfold.flows.serving.server import STOP_SECONDS
 
 
@@ -22,14 +22,11 @@ def main() -> None:
     listener, private = socket.socket(fileno=int(sys.argv[1])), sys.argv[2] == "private"
     started: list[uvicorn.Server] = []
     threading.Thread(target=_end_with_parent, args=(started,), daemon=True).start()
-    # Start-up makes millions of objects and no garbage.
-    gc.disable()
-    from prefect.server.api.server import create_app
+    with importing():
+        from prefect.server.api.server import create_app
 
-    _migrate(Path(os.environ["PREFECT_HOME"]) / "prefect.db")
-    app = create_app(ephemeral=private)
-    gc.freeze()
-    gc.enable()
+        _migrate(Path(os.environ["PREFECT_HOME"]) / "prefect.db")
+        app = create_app(ephemeral=private)
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2)
     started.append(server := uvicorn.Server(config))
     server.run([listener])
