@@ -49,7 +49,7 @@ class Defect:
     name: str
     plant: Callable[[pl.DataFrame, np.random.Generator], pl.DataFrame]
     cause: str
-    """What the run's reason must say."""
+    """What the first cause given must say."""
     allow: tuple[str, ...] = ()
 
 
@@ -109,7 +109,8 @@ def replay(flights: pl.DataFrame, nights: int, seed: int, folder: Path) -> bool:
         for defect in DEFECTS if night % DEFECT_EVERY == 0 else ():
             result = evaluate(defect.plant(table, random), folder, defect.allow)
             show(night, defect.name, result)
-            named = defect.cause in (result.reason or "")
+            first_cause = next(iter(result.causes), result.reason)
+            named = result.reason and defect.cause in first_cause
             tally[defect.name, "failed, cause named" if named else "wrong"] += 1
             reasons[defect.name] = result.reason
     for (table_name, outcome), count in tally.items():

@@ -26,22 +26,22 @@ def find_causes(
         (one for one in moved if one.kind == "feature"),
         key=lambda one: -one.effect * max(importance.get(one.name, 0.0), 0.0),
     )
-    changed = [*_relabelled(match), *_settings(match, today)]
-    if not changed:
-        changed += _faded(importance, today.importance[match.new], {one.name for one in features})
-    if not (changed or _could_explain(features, match, today)):
-        changed.extend(_by_elimination(match, today, change))
+    surest = [*_relabelled(match), *_settings(match, today)]
+    if not (surest or _could_explain([one.name for one in features], match, today)):
+        faded = _faded(importance, today.importance[match.new])
+        explained = _could_explain(list(faded), match, today)
+        surest += faded.values() if explained else _by_elimination(match, today, change)
     others = [one for one in moved if one.kind != "feature"]
-    return (*changed, *map(drift_sentence, features[:MOST_NAMED] + others))
+    return (*surest, *map(drift_sentence, features[:MOST_NAMED] + others))
 
 
-def _could_explain(features: list[Drift], match: Match, today: Today) -> bool:
+def _could_explain(features: list[str], match: Match, today: Today) -> bool:
     """Whether the reference drew enough from these features to account for half of the fall."""
     model, metric = match.reference.result.models[match.old], today.config.metric
     before, after = model.metrics[metric].value, today.value(match.new, metric).value
     if not (features and model.importance) or before is None or after is None:
         return bool(features)
-    drawn = sum(max(model.importance.get(one.name, 0.0), 0.0) for one in features)
+    drawn = sum(max(model.importance.get(name, 0.0), 0.0) for name in features)
     return drawn > abs(after - before) / 2
 
 
@@ -69,7 +69,7 @@ def _settings(match: Match, today: Today) -> Iterator[str]:
             yield f"The settings of {match.new} changed: {listed(changes)}."
 
 
-def _faded(before: dict[str, float], after: dict[str, float], named: set[str]) -> Iterator[str]:
+def _faded(before: dict[str, float], after: dict[str, float]) -> dict[str, str]:
     """A feature that was joined to the wrong rows keeps its distribution and loses its use."""
     old, new = _shares(before), _shares(after)
     leading = (name for name in old if old[name] >= LEADING_SHARE)
@@ -77,13 +77,12 @@ def _faded(before: dict[str, float], after: dict[str, float], named: set[str]) -
     others = old.keys() - faded
     # If the others lost their use too, the shares are noise and the fault lies elsewhere.
     if not after or sum(after.get(name, 0.0) - before[name] / 2 for name in others) < 0:
-        return
-    for name in faded:
-        if name not in named:
-            yield (
-                f'"{name}" no longer helps: it had {old[name]:.0%} of the importance in the '
-                f"reference, and has {new.get(name, 0.0):.0%} now."
-            )
+        return {}
+    return {
+        name: f'"{name}" no longer helps: it had {old[name]:.0%} of the importance in the '
+        f"reference, and has {new.get(name, 0.0):.0%} now."
+        for name in faded
+    }
 
 
 def _shares(importance: dict[str, float]) -> dict[str, float]:
