@@ -22,6 +22,7 @@ from fourfold.stats.intervals import Z
 
 TRIALS, ROWS, FLIPPED = 400, 4_000, 0.05
 SPECS = {kind: ModelSpec(kind=kind) for kind in ("linear", "xgboost")}
+GIVEN = {"linear": "The linear model", "xgboost": "XGBoost", "mean": "Their mean"}
 
 
 def trial(seed: int) -> tuple[dict[str, tuple[float, float]], float]:
@@ -83,7 +84,7 @@ def main(trials: int = TRIALS) -> int:
         ours, theirs = np.array([result[name] for result in results]).T
         lead, reach = (ours - theirs).mean(), Z * (ours - theirs).std(ddof=1) / trials**0.5
         interval = f"{lead:+.3f} ({lead - reach:+.3f} to {lead + reach:+.3f})"
-        print(f"| {name} | {ours.mean():.3f} | {theirs.mean():.3f} | {interval} |")
+        print(f"| {GIVEN[name]} | {ours.mean():.3f} | {theirs.mean():.3f} | {interval} |")
         behind |= lead + reach < 0
     print(f"\nOur whole list holds {np.mean(recalls):.0%} of the flipped labels.")
     return int(behind)

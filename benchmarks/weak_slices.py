@@ -86,11 +86,11 @@ def planted(world: World) -> bool:
 
 
 CASES: list[tuple[str, Callable[[World], bool], float, float]] = [
+    ("A planted defect is reported first, with both of its columns", planted, 0.9, 1),
     ("A perfect model is called `wrong` somewhere", perfect, 0, 0.05),
     ("The same, miscalibrated everywhere", miscalibrated, 0, 0.05),
     ("The same, with about 1% positives", rare, 0, 0.05),
     ("The same, with groups of 40 rows that share their luck", grouped, 0, 0.05),
-    ("A planted defect is reported first, with both of its columns", planted, 0.9, 1),
 ]
 
 

@@ -59,7 +59,8 @@ class Half:
             return False
         inside = inside[self.rows]
         mass, _ = _sums(self.view, self.view.outcome[self.rows][inside], self.weight[inside])
-        return bool(is_shadow(dot(mass, signal.value), dot(mass, signal.uncorrected)))
+        centred = signal.value - dot(self.mass, signal.value) / self.mass.sum()
+        return bool(is_shadow(dot(mass, centred), dot(mass, signal.uncorrected)))
 
 
 def is_shadow(bias: Array | float, uncorrected: Array | float) -> Array:
