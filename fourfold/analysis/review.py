@@ -11,6 +11,7 @@ from fourfold.metrics.predictions import Array, Predictions
 
 _SAME_FAMILY = {"decision_tree": "random_forest"}
 _SHARE_OF_USUAL = 0.25
+_LEAST_CHANCE = 0.4
 _OUTLYING_MISSES = 8.0
 """In regression, how many median misses away a label is in doubt: over five deviations."""
 _POOLING_STEPS = 50
@@ -75,7 +76,9 @@ def _doubted_classes(judges: list[Predictions], family: Array) -> tuple[Array, A
     places = np.flatnonzero(odd & _two_agree(np.stack(disputes), family))
     likely = np.einsum("m,mrk->rk", shares, [_by_class(judge, places) for judge in judges])
     likely[np.arange(len(places)), label[places]] = -1
-    return places, likely.argmax(axis=1), 1 - pooled[places]
+    # With many classes, a row that fits none of them is hard rather than mislabelled.
+    clear = likely.max(axis=1) >= _LEAST_CHANCE
+    return places[clear], likely.argmax(axis=1)[clear], 1 - pooled[places[clear]]
 
 
 def _by_class(judge: Predictions, places: Array | slice) -> Array:

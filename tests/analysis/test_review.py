@@ -53,6 +53,14 @@ def test_a_rare_class_is_not_disputed_wholesale(tmp_path):
     assert diagnosis.review.count < 0.15 * diagnosis.errors.counts["fn"]
 
 
+def test_a_row_that_fits_no_class_is_not_listed(tmp_path):
+    labels = np.arange(50) % 5
+    scores = np.eye(5)[labels]
+    scores[0], scores[1] = [0, 0.25, 0.25, 0.25, 0.25], [0, 0, 0, 0.9, 0.1]
+    _, found = reviewed(tmp_path, labels, {"linear": scores, "xgboost": scores}, "multiclass")
+    assert found["review"].select("row", "label", "suggested").rows() == [(2, "1", "3")]
+
+
 def test_a_slipped_decimal_point_is_listed_in_regression(tmp_path):
     truth = np.linspace(10, 20, 300)
     labels = truth + np.random.default_rng(0).normal(size=300)
