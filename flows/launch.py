@@ -46,10 +46,8 @@ def run_with_prefect(request: Request) -> Result:
         # The server is starting meanwhile, and needs longer than all of this.
         config = read_config(request.config, request.settings)
         with importing():
-            from fourfold.flows.serving.flow_runs import evaluate
-
-            connection.greet()
             from fourfold.checks.gate import warm_up
+            from fourfold.flows.serving.flow_runs import evaluate
 
             import_module("fourfold.flows.chain")
             if connection.server and _will_validate(request, config):

@@ -2,20 +2,17 @@
 
 import os
 import sys
-import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from fourfold.faults import ConfigError, FourfoldError
 from fourfold.flows.serving.home import Address, home, new_password, serving_address
-from fourfold.flows.serving.server import Server, own_server
+from fourfold.flows.serving.server import PATIENCE_SECONDS, Server, own_server
 from fourfold.flows.serving.settings import client_environment
 
-START_SECONDS = 180
-"""A first start builds the database, perhaps on a busy machine."""
 ANSWER_SECONDS = 15
 
 
@@ -38,22 +35,15 @@ class Connection:
         """The folder in which each living flow run of this machine holds a file."""
         return home("running", "own" if self.address else "other")
 
-    def greet(self) -> None:
-        """A new server builds its routes at the first request, which need not wait for us."""
-
-        def ask() -> None:
-            with suppress(Exception):
-                self.wait()
-
-        if self.server:
-            threading.Thread(target=ask, daemon=True).start()
-
     def wait(self) -> None:
         """Return once the server answers and takes our password."""
         import httpx
         from prefect import get_client
 
-        patience = START_SECONDS if self.address else ANSWER_SECONDS
+        if self.server:
+            self.server.wait()
+            return
+        patience = PATIENCE_SECONDS if self.address else ANSWER_SECONDS
         try:
             with get_client({"timeout": patience}, sync_client=True) as client:
                 client.hello()
@@ -64,8 +54,6 @@ class Connection:
                 "password goes in PREFECT_API_AUTH_STRING."
             ) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            if self.server:
-                raise self.server.failure() from None
             raise FourfoldError(
                 f"No answer from the Prefect server at {self.url}: {error or 'it timed out'}. "
                 "Start it, unset PREFECT_API_URL, or run with --direct."

@@ -26,7 +26,7 @@ from fourfold.flows.serving.watch import Watch
 
 EDIT_SECONDS = 2
 """An editor's half-saved file is not a broken config."""
-EVENT_SECONDS = 60
+EVENT_SECONDS = 30
 """An event that has started no run by then was lost."""
 DIGEST_SECONDS = 60
 """How long a run waits for the digest, which spares a second run on the same data."""

@@ -1,11 +1,15 @@
 """Our own Prefect server: a child process that cannot outlive us."""
 
+import base64
+import logging
 import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,7 +18,12 @@ from fourfold.flows.serving.home import Address, home
 from fourfold.flows.serving.settings import server_environment
 
 STOP_SECONDS = 15
+PATIENCE_SECONDS = 300
+"""A first start builds the database, perhaps on a busy machine."""
+HEALTH_SECONDS = 10
+LONGEST_PAUSE_SECONDS = 60
 LOG_BYTES = 5_000_000
+log = logging.getLogger("fourfold.serve")
 
 
 def spawn(
@@ -26,12 +35,12 @@ def spawn(
 ) -> subprocess.Popen[bytes]:
     """Run a module of this package. It ends when its standard input closes, as when we die."""
     trim_log()
-    with log_file().open("ab") as log:
+    with log_file().open("ab") as file:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments],
             stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
+            stdout=file,
+            stderr=file,
             env=environment,
             cwd=folder,
             pass_fds=inherit,
@@ -60,51 +69,76 @@ def trim_log() -> None:
 
 
 class Server:
-    """We keep the listening socket, so that clients wait while the server starts or restarts."""
+    """Started again if it dies or hangs. We keep its socket, so requests wait meanwhile."""
 
     def __init__(self, listener: socket.socket, password: str, private: bool) -> None:
-        self.listener = listener
-        self.private = private
         self.address = Address(listener.getsockname()[1], password)
-        self.process = self._spawn()
-        if private:
-            # No other server will take this one's place, so nobody should wait for one.
-            listener.close()
+        self._listener = listener
+        self._environment = server_environment(self.address, private)
+        self._kind = "private" if private else "serve"
+        self._process = self._spawn()
+        self._started: Future[bool] = Future()
+        self._stopping, self._replacing = threading.Event(), threading.Lock()
+        threading.Thread(target=self._keep_alive, name="server", daemon=True).start()
+
+    def wait(self) -> None:
+        """Return once it has started."""
+        if not self._started.result(2 * PATIENCE_SECONDS):
+            last = log_file().read_text(errors="replace").strip().rpartition("\n")[2]
+            raise FourfoldError(
+                f"Prefect's server did not start: {last or 'it gave no reason'}\n"
+                f"See {log_file()}. A run with --direct needs no server."
+            )
+
+    def stop(self) -> None:
+        with self._replacing:
+            self._stopping.set()
+        stop(self._process)
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        descriptor = self.listener.fileno()
-        arguments = [str(descriptor), "private" if self.private else "serve"]
-        environment = server_environment(self.address, self.private)
+        descriptor = self._listener.fileno()
+        arguments = [str(descriptor), self._kind]
         # Prefect also takes settings from files in the current folder.
-        return spawn("server_main", arguments, environment, home("prefect"), [descriptor])
+        return spawn("server_main", arguments, self._environment, home("prefect"), [descriptor])
 
-    def answers(self, seconds: float) -> bool:
-        """Whether it answers a request within this time. False as soon as it has died."""
-        give_up = time.monotonic() + seconds
-        with suppress(OSError), socket.create_connection(self.listener.getsockname(), 5) as probe:
-            probe.sendall(b"GET /api/health HTTP/1.0\r\n\r\n")
+    def _keep_alive(self) -> None:
+        self._started.set_result(started := self._answers())
+        pause = 0
+        while started and not self._stopping.wait(pause):
+            if self._answers() and not self._dies_soon():
+                pause = 0
+                continue
+            pause = min(2 * pause + 1, LONGEST_PAUSE_SECONDS)
+            with self._replacing:
+                if not self._stopping.is_set():
+                    self._restart()
+
+    def _restart(self) -> None:
+        log.warning("Prefect's server stopped. Starting it again.")
+        self._process.kill()
+        stop(self._process)
+        try:
+            self._process = self._spawn()
+        except (OSError, ConfigError) as error:
+            log.error("Prefect's server did not start: %s", error)
+
+    def _answers(self) -> bool:
+        """False as soon as it has died, for which an HTTP client would go on waiting."""
+        login = base64.b64encode(self.address.password.encode())
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        with suppress(OSError), socket.create_connection(self._listener.getsockname(), 5) as probe:
+            # Its last route, so that a new server builds them all while we are still importing.
+            probe.sendall(b"GET /api/hello HTTP/1.0\r\nAuthorization: Basic %s\r\n\r\n" % login)
             probe.settimeout(0.2)
-            while self.process.poll() is None and time.monotonic() < give_up:
+            while self._process.poll() is None and time.monotonic() < give_up:
                 with suppress(TimeoutError):
                     return b" 200 " in probe.recv(1024)
         return False
 
-    def dies_within(self, seconds: float) -> bool:
+    def _dies_soon(self) -> bool:
         with suppress(subprocess.TimeoutExpired):
-            self.process.wait(seconds)
-        return self.process.returncode is not None
-
-    def restart(self) -> None:
-        self.process.kill()
-        stop(self.process)
-        self.process = self._spawn()
-
-    def failure(self) -> FourfoldError:
-        last = log_file().read_text(errors="replace").strip().rpartition("\n")[2]
-        return FourfoldError(
-            f"Prefect's server did not start: {last or 'it gave no reason'}\n"
-            f"See {log_file()}. A run with --direct needs no server."
-        )
+            self._process.wait(HEALTH_SECONDS)
+        return self._process.returncode is not None
 
 
 @contextmanager
@@ -120,4 +154,4 @@ def own_server(port: int, password: str, private: bool) -> Iterator[Server]:
         try:
             yield server
         finally:
-            stop(server.process)
+            server.stop()

@@ -76,8 +76,6 @@ def client_environment(address: Address | None) -> dict[str, str]:
         "PREFECT_API_URL": f"{address.url}/api",
         "PREFECT_API_AUTH_STRING": address.password,
         "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
-        # During a restart requests wait at the socket, so more tries only delay bad news.
-        "PREFECT_CLIENT_MAX_RETRIES": "2",
         "no_proxy": direct,
         "NO_PROXY": direct,
     }

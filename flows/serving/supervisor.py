@@ -2,7 +2,6 @@
 
 import logging
 import os
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,14 +10,12 @@ from filelock import FileLock, Timeout
 
 from fourfold.config.reading import read_config
 from fourfold.faults import ConfigError
-from fourfold.flows.serving.connection import START_SECONDS, Connection, names_a_server, using
+from fourfold.flows.serving.connection import Connection, names_a_server, using
 from fourfold.flows.serving.home import PASSWORD, announced, home, kept_password, serving_address
-from fourfold.flows.serving.server import Server, own_server
+from fourfold.flows.serving.server import own_server
 
 DEFAULT_PORT = 4200
 PASSWORD_VARIABLE = "PREFECT_SERVER_API_AUTH_STRING"
-HEALTH_SECONDS = 10
-LONGEST_PAUSE_SECONDS = 60
 log = logging.getLogger("fourfold.serve")
 
 
@@ -44,10 +41,6 @@ def serve(paths: Sequence[Path], out: Path, port: int | None, pool: str | None) 
         stack.enter_context(using(connection))
         from fourfold.flows.serving.rounds import make_rounds
 
-        if connection.server:
-            if not connection.server.answers(START_SECONDS):
-                raise connection.server.failure()
-            stack.enter_context(_kept_alive(connection.server))
         connection.wait()
         log.info("Prefect is at %s%s", connection.url, login)
         make_rounds(connection, list(dict.fromkeys(p.absolute() for p in paths)), out, pool)
@@ -75,34 +68,6 @@ def _alone() -> Iterator[None]:
         ) from None
     with lock:
         yield
-
-
-@contextmanager
-def _kept_alive(server: Server) -> Iterator[None]:
-    """Restart the server when it dies or hangs. In a thread, since requests wait for it."""
-    stopping, restarting = threading.Event(), threading.Lock()
-
-    def keep() -> None:
-        pause = 0
-        while not stopping.wait(pause):
-            if server.answers(START_SECONDS) and not server.dies_within(HEALTH_SECONDS):
-                pause = 0
-                continue
-            pause = min(2 * pause + 1, LONGEST_PAUSE_SECONDS)
-            with restarting:
-                if not stopping.is_set():
-                    log.warning("Prefect's server stopped. Starting it again.")
-                    try:
-                        server.restart()
-                    except OSError as error:
-                        log.error("Prefect's server did not start: %s", error)
-
-    threading.Thread(target=keep, name="server", daemon=True).start()
-    try:
-        yield
-    finally:
-        with restarting:
-            stopping.set()
 
 
 def trigger(path: Path) -> str:

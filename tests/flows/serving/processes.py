@@ -194,4 +194,9 @@ class Served:
         with httpx.Client(auth=login, timeout=PATIENCE, trust_env=False) as client:
             token = client.get(f"{self.url}/api/csrf-token?client=tests").json()["token"]
             headers = {"Prefect-Csrf-Client": "tests", "Prefect-Csrf-Token": token}
-            client.post(f"{self.url}/api{path}", json=body, headers=headers).raise_for_status()
+            request = client.build_request("POST", f"{self.url}/api{path}", json=body)
+            request.headers.update(headers)
+            # 503 means that SQLite was busy, and Prefect's own client tries again too.
+            while (answer := client.send(request)).status_code == 503:
+                time.sleep(0.1)
+            answer.raise_for_status()

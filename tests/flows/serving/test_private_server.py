@@ -63,8 +63,10 @@ def test_a_run_outlives_its_server(home):
         home.process("server_main").kill()
     status, out, error = finish(process)
     assert (status, json.loads(out)["status"]) == (0, "passed")
-    assert "record of this run is incomplete" in error
-    assert "Traceback" not in error and "Error logging" not in error
+    assert "Starting it again" in error and "Traceback" not in error
+    (flow_run,) = home.flow_runs(project)
+    assert {flow_run["state_type"], *home.tasks(flow_run).values()} == {"COMPLETED"}
+    assert home.processes() == []
 
 
 def test_a_wrong_config_gives_one_message_and_leaves_no_process(home):

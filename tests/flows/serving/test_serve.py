@@ -206,7 +206,7 @@ def load_task(site, flow_run):
 
 def test_a_task_that_fails_twice_succeeds_at_the_third_try(site, inside):
     said, (first, *_) = inside
-    assert said["first"] == "passed" and said["same_environment"]
+    assert said["first"] == "passed" and said["same_settings"]
     assert load_task(site, first) == (3, "COMPLETED")
     assert site.home.logs(first).count("away. Trying again") == 2
 

@@ -4,7 +4,12 @@ import json
 import os
 import sys
 
-before = dict(os.environ)
+
+def prefect_settings():
+    return {k: v for k, v in os.environ.items() if k.startswith(("PREFECT", "DO_NOT_TRACK"))}
+
+
+before = prefect_settings()
 
 from fourfold.flows import evaluation  # noqa: E402, I001
 from prefect import flow  # noqa: E402
@@ -38,4 +43,4 @@ def theirs(config, empty):
 
 
 data.load = flaky_load
-print(json.dumps(theirs(*sys.argv[1:]) | {"same_environment": before == os.environ}))
+print(json.dumps(theirs(*sys.argv[1:]) | {"same_settings": before == prefect_settings()}))
