@@ -30,7 +30,8 @@ def examples(folder: Path, errors: ErrorSummary, most: int, room: int) -> Exampl
     cells = pl.selectors.starts_with("cell.")
     size = pl.sum_horizontal(cells.str.len_bytes().fill_null(0) + CELL_OVERHEAD).cum_sum()
     shown = picked.head(most).filter(size <= room).sort("place", "cell.0")
-    names = pl.read_parquet_schema(folder / f"{next(iter(errors.files.values()))}.parquet")
+    first = folder / f"{next(iter(errors.files.values()))}.parquet"
+    names = pl.scan_parquet(first, glob=False).collect_schema()
     columns = ["table", *(name[:MOST_CHARACTERS] for name in list(names)[:MOST_COLUMNS])]
     return Examples(sum(errors.counts.values()), columns, shown.select(cells).rows())
 

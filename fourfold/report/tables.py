@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from fourfold.records.digits import digits
-from fourfold.records.experiments import Effect
-from fourfold.records.performance import ClassPerformance, Estimate
+from fourfold.records.performance import ClassPerformance
 from fourfold.records.result import ModelResult, Result
 
 BESIDE = {
@@ -128,26 +127,15 @@ def weak_slices(result: Result, name: str) -> Grid:
     )
 
 
-def before_and_after(effect: Effect) -> tuple[str, str]:
-    """Both values, to the digits that the interval of their difference supports."""
-    low, high = effect.difference.low, effect.difference.high
-    before, after = (
-        digits(Estimate(value, low, high), effect.metric, interval=False)
-        for value in (effect.baseline, effect.experiment)
-    )
-    return before, after
-
-
 def verdicts(result: Result) -> Grid:
     refitted = any(one.baseline_fits or one.experiment_fits for one in result.hypotheses.values())
     return Grid(
         "Hypotheses" + " (a retrained model counts with its mean over several seeds)" * refitted,
-        ("hypothesis", "metric", "from", "to", "difference", "verdict"),
+        ("hypothesis", "result", "difference", "verdict"),
         tuple(
             (
                 name,
-                one.metric,
-                *before_and_after(one),
+                one.movement,
                 digits(one.difference, one.metric, signed=True),
                 one.verdict,
             )

@@ -12,12 +12,12 @@ MARKUP = '</script><img src=x onerror="alert(1)"> 한글 {{ 7*7 }}'
 
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
-    return tmp_path_factory.mktemp("runs")
+    return tmp_path_factory.mktemp("runs") / "[1]"
 
 
 @pytest.fixture(scope="module")
 def churn(out):
-    config = write_config(out, customers(), slices=["plan"])
+    config = write_config(out.parent, customers(), slices=["plan"])
     fourfold.evaluate(config, out=out)
     return fourfold.evaluate(config, out=out)
 
