@@ -37,6 +37,7 @@ def publish(
         metric=config.metric,
         higher_is_better=MetricSet.of(config).get(config.metric).higher_is_better,
         best=ranking.best,
+        best_note=ranking.note,
         baseline=config.baseline,
         as_good=ranking.as_good,
         split=run.rows.split.get().summary(),

@@ -54,6 +54,8 @@ class Evaluation:
     metric: str | None = None
     higher_is_better: bool | None = None
     best: str | None = None
+    best_note: str | None = None
+    """Why `best` is not simply the model with the best figure."""
     baseline: str | None = None
     as_good: tuple[str, ...] = ()
     """Simpler models that cannot be told from the best."""

@@ -51,6 +51,10 @@ def data(result: Result) -> str:
 
 def lead(result: Result) -> str:
     """Which model is best, and whether its lead is real."""
+    return f"{_lead(result)} {result.best_note or ''}".strip()
+
+
+def _lead(result: Result) -> str:
     assert result.best and result.metric and result.split
     best, metric = result.models[result.best], result.metric
     if best.metrics[metric].value is None:
