@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from fourfold.config.reading import read_config
-from fourfold.config.root import Config
 from fourfold.flows.importing import importing
 from fourfold.records.result import Result
 
@@ -44,14 +43,11 @@ def run_with_prefect(request: Request) -> Result:
 
     with connect() as connection:
         # The server is starting meanwhile, and needs longer than all of this.
-        config = read_config(request.config, request.settings)
+        read_config(request.config, request.settings)
         with importing():
-            from fourfold.checks.gate import warm_up
             from fourfold.flows.serving.flow_runs import evaluate
 
             import_module("fourfold.flows.chain")
-            if connection.server and _will_validate(request, config):
-                warm_up()
         connection.wait()
         parameters = {
             "config": str(request.config.absolute()) if request.config else None,
@@ -61,15 +57,3 @@ def run_with_prefect(request: Request) -> Result:
             "budget": request.budget,
         }
         return evaluate(parameters, connection.claims)
-
-
-def _will_validate(request: Request, config: Config) -> bool:
-    """A guess, which decides only whether to import Great Expectations ahead of time."""
-    from fourfold.data.source import source_files
-    from fourfold.store.runs import list_runs
-
-    try:
-        last = max(run.stat().st_mtime for run in list_runs(request.out, config.name)[-1:])
-        return request.fresh or any(f.stat().st_mtime > last for f in source_files(config.data))
-    except (OSError, ValueError):
-        return True

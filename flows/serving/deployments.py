@@ -8,7 +8,7 @@ from uuid import UUID
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.schedules import CronSchedule
-from prefect.events import DeploymentEventTrigger, Event
+from prefect.events import DeploymentEventTrigger, Event, Resource
 from prefect.exceptions import ObjectNotFound
 from prefect.utilities.callables import parameter_schema
 
@@ -74,7 +74,7 @@ def find(client: SyncPrefectClient, path: Path, config: Config) -> UUID:
 
 def announce_change(client: SyncPrefectClient, deployment: UUID, name: str) -> None:
     resource = {"prefect.resource.id": _resource(deployment), "prefect.resource.name": name}
-    event = Event(event=DATA_CHANGED, resource=resource)
+    event = Event(event=DATA_CHANGED, resource=Resource(resource))
     # Unlike `emit_event`, this fails when the server does not take it.
     client.request("POST", "/events", json=[event.model_dump(mode="json")])
 

@@ -120,7 +120,9 @@ def close_abandoned(client: SyncPrefectClient, claims: Path) -> None:
     """Give a final state to the runs whose claim nobody holds, as after kill -9 or a reboot."""
     for claim in claims.glob("[!.]*"):
         if read_if_held(claim) is None and claim.exists():
-            state = Crashed(name=INTERRUPTED, message="The process in charge of this run died.")
+            state: State[Any] = Crashed(
+                name=INTERRUPTED, message="The process in charge of this run died."
+            )
             close(client, UUID(claim.name), state)
             claim.unlink(missing_ok=True)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from prefect import get_client
@@ -89,9 +90,10 @@ class Rounds:
         return [job.memory.deployment for job in self.jobs if job.memory.deployment]
 
     def _unfinished_runs(self) -> list[FlowRun]:
+        now: Any = datetime.now(UTC)
         wanted = filters.FlowRunFilter(
             deployment_id=filters.FlowRunFilterDeploymentId(any_=self._deployments()),
-            expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=datetime.now(UTC)),
+            expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=now),
             state=filters.FlowRunFilterState(
                 type=filters.FlowRunFilterStateType(any_=list(UNFINISHED))
             ),

@@ -20,9 +20,9 @@ class ScheduleConfig(Section):
     """The time zone of the cron line, such as Asia/Seoul."""
     on_data_change: bool = False
     """Run when the content of the source changes."""
-    poll_seconds: float = Field(300, ge=1, le=1e6)
+    poll_seconds: float = Field(default=300, ge=1, le=1e6)
     """How often a query or an S3 source is read to see whether it changed."""
-    timeout_hours: float = Field(12, gt=0)
+    timeout_hours: float = Field(default=12, gt=0)
     """A run that takes longer is stopped, so that it cannot hold up all later ones."""
 
     @field_validator("cron")

@@ -22,7 +22,7 @@ def result(tmp_path_factory):
     table = table.with_columns(p=1 - table["months"] / 60, table=table["plan"] + "-private")
     models = {"live": {"kind": "supplied", "score": "p"}}
     config = write_config(folder, table.rename({"spend": "2020"}), models=models, name="churn")
-    return fourfold.evaluate(config, out=folder / "runs [old]")
+    return fourfold.evaluate(config, out=folder / "runs")
 
 
 def by_key(result, most=500):

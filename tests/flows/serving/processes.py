@@ -119,7 +119,7 @@ class Home:
         return found
 
     def process(self, module):
-        return next(p for p in self.processes() if any(module in word for word in p.cmdline()))
+        return next(p for p in self.processes() if any(module in word for word in words(p)))
 
     def kill_all(self):
         for process in self.processes():
@@ -159,6 +159,13 @@ class Home:
     def logs(self, flow_run):
         rows = self.query("SELECT message FROM log WHERE flow_run_id = ?", flow_run["id"])
         return "\n".join(row["message"] for row in rows)
+
+
+def words(process):
+    """Its command line, if it still lives."""
+    with suppress(psutil.Error):
+        return process.cmdline()
+    return []
 
 
 def finish(process):

@@ -16,7 +16,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import chromium
-from tests.flows.serving.processes import PATIENCE, Home, Project, Served, finish, scored, until
+from tests.flows.serving.processes import (
+    PATIENCE,
+    Home,
+    Project,
+    Served,
+    finish,
+    scored,
+    until,
+    words,
+)
 from tests.runs import customers, write_config
 
 ON_CHANGE = {"schedule": {"on_data_change": True}}
@@ -29,6 +38,7 @@ def site(tmp_path_factory, database, receiver):
     folder = tmp_path_factory.mktemp("serve")
     home = Home(folder, database, ALERTS=receiver.url)
     projects = {name: Project(folder, name, **NOTIFY) for name in ("nightly", "gated", "edited")}
+    projects["stopped"] = Project(folder, "stopped")
     projects["broken"] = Project(folder, "broken", metirc="f1")
     gates = [{"metric": "recall", "at_least": 0.1}]
     projects["watched"] = watched = Project(folder, "watched", gates=gates, **ON_CHANGE)
@@ -69,7 +79,7 @@ def test_the_server_is_closed_to_those_without_the_password(site):
     assert {c.laddr.ip for c in home.process("server_main").net_connections()} == {"127.0.0.1"}
     assert (home.path / "password").stat().st_mode & 0o777 == 0o600
     seen = [served.log.read_text(), (home.path / "prefect" / "processes.log").read_text()]
-    assert login[1] not in str([seen, [process.cmdline() for process in home.processes()]])
+    assert login[1] not in str([seen, [words(process) for process in home.processes()]])
 
 
 def test_a_second_serve_and_an_unserved_trigger_are_refused(site):
@@ -169,6 +179,21 @@ def test_a_failed_gate_a_crash_and_the_recovery_are_each_told(site, receiver):
     assert project.stored(home.out)[-1]["stages"]["load"]["cached"]
     assert "gated-models" in home.artifacts(passed)
     assert "private-value" not in json.dumps(home.artifacts(passed)) + home.logs(passed)
+
+
+def test_a_run_is_stopped_by_cancel_in_the_ui_and_by_its_time_limit(site):
+    home, project = site.home, site.stopped
+    with project.holding():
+        start_run(site, project)
+        until(lambda: home.states(project) == ["Running"])
+        first = home.flow_runs(project)[0]["id"]
+        site.served.post(f"/flow_runs/{first}/set_state", {"state": {"type": "CANCELLING"}})
+        home.ended(project, 1)
+        project.configure(schedule={"timeout_hours": 0.0001})
+        start_run(site, project)
+        ids = [flow_run["id"] for flow_run in home.ended(project, 2)]
+        assert not any(word in ids for process in home.processes() for word in words(process))
+    assert home.states(project) == ["Cancelled", "TimedOut"]
 
 
 def test_a_scheduled_run_completes_and_tells_nobody(site, receiver):
