@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fourfold.config.models import ModelSpec
 from fourfold.config.root import Config
@@ -12,7 +12,6 @@ from fourfold.flows.fitting import score_each, train_each
 from fourfold.flows.stages import Stages
 from fourfold.metrics.scored import Answers, Scored
 from fourfold.models.spec import is_deterministic
-from fourfold.models.training import Trained
 from fourfold.records.experiments import Experiments
 from fourfold.stats.refits import other_seeds
 from fourfold.store.cache import Cache, Handle
@@ -21,6 +20,9 @@ from fourfold.tasks import experiments
 from fourfold.tasks.bundles import Evaluated, Rows
 from fourfold.tasks.experiments import Examined, Side
 
+if TYPE_CHECKING:
+    from fourfold.models.training import Trained
+
 Outcome = tuple[Experiments, Sequence[Handle[Any]]]
 """The record, and the stages whose files go into the run folder."""
 
@@ -28,7 +30,7 @@ Outcome = tuple[Experiments, Sequence[Handle[Any]]]
 @dataclass(frozen=True)
 class Fit:
     spec: ModelSpec
-    trained: Handle[Trained] | None
+    trained: Handle["Trained"] | None
     scored: Handle[Scored]
 
 

@@ -1,21 +1,24 @@
 """Training by fold and scoring by partition: the pieces that cores or workers share out."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from fourfold.config.models import ModelSpec
 from fourfold.config.root import Config
 from fourfold.flows.stages import Stages
 from fourfold.metrics.scored import Scored
-from fourfold.models.scoring import partitions
-from fourfold.models.training import Trained
+from fourfold.models.partitions import partitions
 from fourfold.store.cache import Cache, Handle
 from fourfold.tasks import models
 from fourfold.tasks.bundles import Rows
 
+if TYPE_CHECKING:
+    from fourfold.models.training import Trained
+
 
 def train_each(
     stages: Stages, prefix: str, cache: Cache, specs: Mapping[str, ModelSpec], rows: Rows
-) -> dict[str, Handle[Trained]]:
+) -> dict[str, Handle["Trained"]]:
     """`prefix` starts the names of the stages."""
     count = rows.split.get().folds
     folds = stages.in_pieces(
@@ -34,7 +37,7 @@ def score_each(
     cache: Cache,
     config: Config,
     specs: Mapping[str, ModelSpec],
-    trained: Mapping[str, Handle[Trained] | None],
+    trained: Mapping[str, Handle["Trained"] | None],
     rows: Rows,
 ) -> dict[str, Handle[Scored]]:
     """A model's answers are cached apart, so that a new threshold does not ask for them again."""

@@ -1,7 +1,7 @@
 """The handles that a run has gathered so far."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fourfold.checks.gate import Validation
 from fourfold.config.root import Config
@@ -9,13 +9,15 @@ from fourfold.data.sides import Split
 from fourfold.data.table import Table
 from fourfold.metrics.aggregate import Aggregate
 from fourfold.metrics.scored import Scored
-from fourfold.models.training import Trained
 from fourfold.records.checks import Check
 from fourfold.records.diagnosis import Diagnosis
 from fourfold.records.experiments import Experiments
 from fourfold.records.gates import Gating
 from fourfold.records.performance import Ranking
 from fourfold.store.cache import Handle
+
+if TYPE_CHECKING:
+    from fourfold.models.training import Trained
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Evaluated:
     config: Config
     rows: Rows
     checks: tuple[Check, ...]
-    trained: dict[str, Handle[Trained]]
+    trained: dict[str, Handle["Trained"]]
     scored: dict[str, Handle[Scored]]
     aggregates: dict[str, Handle[Aggregate]]
     ranking: Ranking

@@ -14,7 +14,6 @@ from fourfold.metrics.aggregate import Aggregate
 from fourfold.metrics.decide import decide
 from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.scored import Answers, Scored
-from fourfold.models import scoring, training
 from fourfold.records.diagnosis import Diagnosis
 from fourfold.records.experiments import Experiment, Experiments, Proposal
 from fourfold.store.cache import Cache, Handle
@@ -52,6 +51,8 @@ def refit(cache: Cache, spec: ModelSpec, seed: int, rows: Rows, threads: int) ->
     spec = spec.model_copy(update={"threshold": None, "seed": seed})
 
     def make(_: Path) -> Answers:
+        from fourfold.models import scoring, training
+
         table, split = rows.table.get(), rows.split.get()
         trained = training.train(spec, table, split, threads)
         return replace(scoring.score(trained, table, split, threads), on_train=None)

@@ -1,6 +1,10 @@
-"""Train, score, aggregate, compare and analyse errors."""
+"""Train, score, aggregate, compare and analyse errors.
+
+The code that fits and scores is imported late: it loads SciPy, which a rerun does without.
+"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fourfold.analysis.diagnose import diagnose
 from fourfold.checks.findings import findings
@@ -11,34 +15,40 @@ from fourfold.metrics.best import rank
 from fourfold.metrics.decide import decide
 from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.scored import Answers, Scored
-from fourfold.models import scoring, training
+from fourfold.models.partitions import joined
 from fourfold.models.supplied import supplied
-from fourfold.models.training import Trained
 from fourfold.records.checks import Check
 from fourfold.records.diagnosis import Diagnosis
 from fourfold.records.performance import Ranking
 from fourfold.store.cache import Cache, Handle
 from fourfold.tasks.bundles import Rows
 
+if TYPE_CHECKING:
+    from fourfold.models.training import Trained
+
 Compared = tuple[Ranking, tuple[Check, ...], dict[str, tuple[str, ...]]]
 """The ranking, the findings, and what each model's training had to say."""
 
 
-def train_fold(cache: Cache, spec: ModelSpec, fold: int, rows: Rows) -> Handle[Trained]:
+def train_fold(cache: Cache, spec: ModelSpec, fold: int, rows: Rows) -> Handle["Trained"]:
     spec = spec.model_copy(update={"threshold": None})
-    return cache.get(
-        "fold",
-        (spec, fold, rows),
-        lambda _: training.train_one(spec, rows.table.get(), rows.split.get(), fold, threads=1),
-    )
+
+    def make(_: Path) -> "Trained":
+        from fourfold.models import training
+
+        return training.train_one(spec, rows.table.get(), rows.split.get(), fold, threads=1)
+
+    return cache.get("fold", (spec, fold, rows), make)
 
 
 def train(
-    cache: Cache, spec: ModelSpec, folds: tuple[Handle[Trained], ...], rows: Rows, threads: int
-) -> Handle[Trained]:
+    cache: Cache, spec: ModelSpec, folds: tuple[Handle["Trained"], ...], rows: Rows, threads: int
+) -> Handle["Trained"]:
     spec = spec.model_copy(update={"threshold": None})
 
-    def make(_: Path) -> Trained:
+    def make(_: Path) -> "Trained":
+        from fourfold.models import training
+
         whole = training.train_one(spec, rows.table.get(), rows.split.get(), None, threads)
         return training.with_folds(whole, (fold.get() for fold in folds))
 
@@ -46,9 +56,11 @@ def train(
 
 
 def predict(
-    cache: Cache, trained: Handle[Trained], part: int, rows: Rows, threads: int
+    cache: Cache, trained: Handle["Trained"], part: int, rows: Rows, threads: int
 ) -> Handle[Answers]:
     def make(_: Path) -> Answers:
+        from fourfold.models import scoring
+
         table, split = rows.table.get(), rows.split.get()
         return scoring.score_partition(trained.get(), table, split, part, threads)
 
@@ -64,7 +76,7 @@ def score(
     def make(_: Path) -> Scored:
         table, split = rows.table.get(), rows.split.get()
         found = [part.get() for part in parts]
-        answers = scoring.joined(found) if found else supplied(spec, table, split)
+        answers = joined(found) if found else supplied(spec, table, split)
         return decide(answers, table, split, spec.threshold, metrics)
 
     return cache.get("score", (spec, parts, rows, metrics), make)
@@ -84,7 +96,7 @@ def aggregate(
 def compare(
     cache: Cache,
     config: Config,
-    trained: dict[str, Handle[Trained]],
+    trained: dict[str, Handle["Trained"]],
     scored: dict[str, Handle[Scored]],
     aggregates: dict[str, Handle[aggregating.Aggregate]],
     rows: Rows,
@@ -104,7 +116,7 @@ def analyze_errors(
     config: Config,
     name: str,
     scored: dict[str, Handle[Scored]],
-    trained: Handle[Trained] | None,
+    trained: Handle["Trained"] | None,
     rows: Rows,
 ) -> Handle[Diagnosis]:
     def make(folder: Path) -> Diagnosis:

@@ -1,24 +1,20 @@
 """The gate: everything that is checked before a table is split."""
 
-import importlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from fourfold.checks.codes import allowed, check_allow, counted, listed, merged, passed, skipped
 from fourfold.checks.expectations import own_rules
+from fourfold.checks.helper import find_breaches
 from fourfold.checks.leak import target_leak
-from fourfold.checks.rules import Rule, built_in_rules
+from fourfold.checks.rules import Breach, Rule, built_in_rules
 from fourfold.config.checks import ChecksConfig
 from fourfold.data.export import with_inputs
 from fourfold.data.table import Table
 from fourfold.records.checks import Check
-
-if TYPE_CHECKING:
-    from fourfold.checks.suite import Breach
 
 MOST_FAILING_ROWS = 10_000
 """How many rows are kept for each expectation. All of them are counted."""
@@ -45,19 +41,11 @@ class Validation:
     """`row`, `line`, `check` and the inputs as written, for each row that broke an expectation."""
 
 
-def warm_up() -> None:
-    """Imports Great Expectations, which takes seconds, so that other work can go on meanwhile."""
-    importlib.import_module("fourfold.checks.suite")
-
-
 def validate(table: Table, config: ChecksConfig, used: tuple[str, ...]) -> Validation:
     """`used` names the columns that some trained model reads. A failure is returned, not raised."""
     check_allow(config)
     rules = [*built_in_rules(table), *own_rules(table, config)]
-
-    from fourfold.checks.suite import run_suite
-
-    breaches = run_suite(table, rules, MOST_FAILING_ROWS)
+    breaches = find_breaches(table, rules, MOST_FAILING_ROWS)
     checks = list(_outcomes(table, rules, breaches))
     if any(breach.rule.code in ("no-rows", "missing-label") for breach in breaches):
         checks.append(skipped("target-leak", "The labels are incomplete."))
@@ -67,7 +55,7 @@ def validate(table: Table, config: ChecksConfig, used: tuple[str, ...]) -> Valid
     return Validation(tuple(allowed(check, config) for check in checks), _failing(table, breaches))
 
 
-def _outcomes(table: Table, rules: Sequence[Rule], breaches: Sequence["Breach"]) -> Iterator[Check]:
+def _outcomes(table: Table, rules: Sequence[Rule], breaches: Sequence[Breach]) -> Iterator[Check]:
     for code, (fine, not_applicable) in _SAID.items():
         own = [rule for rule in rules if rule.code == code]
         if broken := [_broken(table, breach) for breach in breaches if breach.rule.code == code]:
@@ -78,7 +66,7 @@ def _outcomes(table: Table, rules: Sequence[Rule], breaches: Sequence["Breach"])
             yield skipped(code, not_applicable)
 
 
-def _broken(table: Table, breach: "Breach") -> Check:
+def _broken(table: Table, breach: Breach) -> Check:
     rule = breach.rule
     place = table.where(breach.positions[0]) if breach.positions else table.parts[0]
     detail = ""
@@ -97,7 +85,7 @@ def _broken(table: Table, breach: "Breach") -> Check:
     )
 
 
-def _failing(table: Table, breaches: Sequence["Breach"]) -> pl.DataFrame:
+def _failing(table: Table, breaches: Sequence[Breach]) -> pl.DataFrame:
     pairs = sorted({(row, breach.rule.code) for breach in breaches for row in breach.positions})
     if not pairs:
         return pl.DataFrame(schema={"row": pl.Int64, "line": pl.Int64, "check": pl.String})

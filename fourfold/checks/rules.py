@@ -34,6 +34,18 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Breach:
+    """A rule that was not met."""
+
+    rule: Rule
+    stops: bool
+    count: int = 0
+    """How many rows broke it; 0 for a rule about a whole column or table."""
+    positions: tuple[int, ...] = ()
+    observed: object = None
+
+
+@dataclass(frozen=True)
 class _Required:
     """A role whose column must be filled. With a code for bad numbers, they must be finite too."""
 

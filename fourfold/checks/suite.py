@@ -7,7 +7,6 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import great_expectations as gx
@@ -20,7 +19,7 @@ from great_expectations.data_context.types.base import (
 from great_expectations.execution_engine import pandas_execution_engine
 from great_expectations.expectations import registry
 
-from fourfold.checks.rules import Batching, Rule
+from fourfold.checks.rules import Batching, Breach, Rule
 from fourfold.data.table import Table
 from fourfold.faults import ConfigError, suggestion
 
@@ -32,18 +31,6 @@ _ONE_AT_A_TIME = threading.Lock()
 
 warnings.filterwarnings("ignore", module="great_expectations")
 logging.getLogger("great_expectations").addHandler(logging.NullHandler())
-
-
-@dataclass(frozen=True)
-class Breach:
-    """A rule that was not met."""
-
-    rule: Rule
-    stops: bool
-    count: int = 0
-    """How many rows broke it; 0 for a rule about a whole column or table."""
-    positions: tuple[int, ...] = ()
-    observed: object = None
 
 
 def run_suite(table: Table, rules: Sequence[Rule], most_rows: int) -> list[Breach]:

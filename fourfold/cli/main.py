@@ -1,9 +1,11 @@
 """The command's entry point: its subcommands, and how faults become exit statuses."""
 
+import gc
 import os
 import signal
 import sys
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import NoReturn
 
@@ -16,10 +18,12 @@ COMMANDS = (
     "compare", "accept", "predict", "schema",
 )  # fmt: skip
 """Each is a click command of that name, in a module of that name that imports little at its top."""
+VALIDATING = {"demo", "run", "check", "loop"}
+HELP = ("-h", "--help")
 INTERRUPTED = 128 + signal.SIGINT
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(context_settings={"help_option_names": HELP})
 @click.version_option(package_name="fourfold")
 def fourfold() -> None:
     """How good a model is, where it is wrong, and whether a change really helped.
@@ -67,9 +71,20 @@ def main() -> NoReturn:
     if not os.environ.get("FOURFOLD_DEBUG"):
         # Libraries warn programmers, with lines of source. What users must know is in the checks.
         warnings.simplefilter("ignore")
-    status = exit_status()
+    with _head_start(sys.argv[1:]):
+        status = exit_status()
     if status == INTERRUPTED:
         # A thread inside a model's native code cannot be stopped, and would hold up the exit.
         sys.stdout.flush()
         os._exit(status)
+    # Else the interpreter searches every library's objects for garbage on its way out.
+    gc.freeze()
     sys.exit(status)
+
+
+def _head_start(arguments: list[str]) -> AbstractContextManager[None]:
+    if not set(arguments[:1]) & VALIDATING or set(arguments) & set(HELP):
+        return nullcontext()
+    from fourfold.checks.helper import helping
+
+    return helping()

@@ -1,24 +1,19 @@
 """What a trained model says about rows."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from fourfold.data.sides import TRAIN, Split
+from fourfold.data.sides import Split
 from fourfold.data.table import Positions, Table
 from fourfold.faults import DataError, FourfoldError
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.scored import Answers
 from fourfold.models.fitting import Model
+from fourfold.models.partitions import BATCH, joined, partition, partitions
 from fourfold.models.training import Trained, fitted_rows
 
-_BATCH = 50_000
-_LEAST_PARTITION = 2 * _BATCH
-_MOST_PARTITIONS = 16
-"""Each partition reads through the whole table for its rows, so their number is bounded."""
 _TRAIN_SAMPLE = 10_000
 _SAMPLE_SEED = 0
 
@@ -29,43 +24,20 @@ def score(trained: Trained, table: Table, split: Split, threads: int = 1) -> Ans
     return joined([score_partition(trained, table, split, part, threads) for part in parts])
 
 
-def partitions(split: Split) -> int:
-    """Only the data decides this, so that no result depends on how many machines there are."""
-    return math.ceil(np.count_nonzero(split.side != TRAIN) / _partition_rows(split)) or 1
-
-
-def _partition_rows(split: Split) -> int:
-    even = int(np.count_nonzero(split.side != TRAIN)) / _MOST_PARTITIONS
-    return max(_LEAST_PARTITION, math.ceil(even / _BATCH) * _BATCH)
-
-
 def score_partition(
     trained: Trained, table: Table, split: Split, part: int, threads: int = 1
 ) -> Answers:
     """Answers for one share of `split.scored`. The first also has those for training rows."""
-    assert split.order is not None
-    size = _partition_rows(split)
-    rows = split.order[split.side[split.order] != TRAIN][part * size : (part + 1) * size]
+    rows = partition(split, part)
     outputs = _empty(trained, len(rows))
     for model, places in models_for(trained, split, rows):
         outputs[places] = _outputs(trained, model, table, rows[places], threads)
-    answers = _answers(trained, rows.astype(np.int64), outputs)
+    answers = _answers(trained, rows, outputs)
     if part:
         return answers
     fitted = fitted_rows(table, split, None, trained.train_share, trained.seed)
     sample = np.random.default_rng(_SAMPLE_SEED).permutation(fitted)[:_TRAIN_SAMPLE]
     return replace(answers, on_train=predict(trained, table, sample, threads))
-
-
-def joined(parts: Sequence[Answers]) -> Answers:
-    """The answers of all partitions, in the table's order."""
-    order = np.argsort(np.concatenate([part.rows for part in parts]))
-    arrays: dict[str, Any] = {
-        name: np.concatenate([getattr(part, name) for part in parts])[order]
-        for name in ("rows", "score", "prediction")
-        if getattr(parts[0], name) is not None
-    }
-    return replace(parts[0], **arrays)
 
 
 def predict(
@@ -128,9 +100,9 @@ def _empty(trained: Trained, rows: int) -> Array:
 
 def _outputs(trained: Trained, model: Model, table: Table, rows: Positions, threads: int) -> Array:
     frame, outputs = trained.inputs.read(table, rows), _empty(trained, len(rows))
-    for start in range(0, len(rows), _BATCH):
-        batch = outputs[start : start + _BATCH]
-        blocks = model.blocks(trained.inputs.features(frame.slice(start, _BATCH)))
+    for start in range(0, len(rows), BATCH):
+        batch = outputs[start : start + BATCH]
+        blocks = model.blocks(trained.inputs.features(frame.slice(start, BATCH)))
         batch[:] = model.outputs(blocks, len(batch), threads)
     if not np.isfinite(outputs).all():
         row = rows[np.argmin(np.isfinite(outputs).all(axis=1))]
