@@ -79,7 +79,7 @@ def _fit(cells: Numbers, target: Numbers, tolerance: float) -> tuple[Positions, 
         gains = np.where(left > _NOTHING, shared**2 / left, 0)
         best = int(gains.argmax())
         # A column that explains no more than chance would ends the search.
-        if not gains[best] > max(2 * unexplained / len(target), _NOTHING * tolerance**2):
+        if not gains[best] > max(2 * unexplained / len(target), _NOTHING * np.square(tolerance)):
             break
         factor[:] = (gram[best] - factors[:, best] @ factors) / np.sqrt(left[best])
         shared -= factor * shared[best] / np.sqrt(left[best])

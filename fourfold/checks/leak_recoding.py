@@ -56,8 +56,11 @@ def relation(values: pl.Series, target: Target) -> Relation | None:
         found.append(Relation("told by the empty cells of", gaps.certain))
     if present.mean() >= 0.5:
         values, codes = values.drop_nulls(), target.codes[present]
-        if values.n_unique() * _ROWS_PER_VALUE <= len(values):
-            found.append(_mapping(values.rank("dense").to_numpy().astype(np.intp), codes))
+        ranks = values.rank("dense").to_numpy().astype(np.intp)
+        if ranks.max() * _ROWS_PER_VALUE <= len(values):
+            found.append(_mapping(ranks, codes))
+        if target.has_levels:
+            found.append(_filler(ranks, codes))
         if values.dtype.is_numeric():
             numbers = values.cast(pl.Float64).to_numpy()
             found.append(_monotone(numbers, target.values[present]))
@@ -89,6 +92,13 @@ def _mapping(feature: Positions, codes: Positions) -> Relation | None:
     if few_off(off(pairs % width), feature):
         return Relation("a copy or a recoding of", certain=True)
     return _hint(wrong, codes)
+
+
+def _filler(feature: Positions, codes: Positions) -> Relation | None:
+    """One value, such as a refund of 0 or the reason "none", fills one class and only that."""
+    usual = feature == np.bincount(feature).argmax()
+    found = _mapping(usual.astype(np.intp), codes)
+    return Relation("told by one value of", certain=True) if found and found.certain else None
 
 
 def _hint(off: int, codes: Positions) -> Relation | None:

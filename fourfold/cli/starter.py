@@ -98,6 +98,8 @@ def _data_settings(table: Table, given: Config) -> tuple[dict[str, Any], dict[st
     reasons = {}
     if table.task == "binary":
         chosen["data.positive"] = table.classes[1]
+    else:
+        chosen["task"] = table.task
     if table.skipped:
         chosen["data.incomplete"] = "skip"
         reasons["data.incomplete"] = (

@@ -15,7 +15,10 @@ from fourfold.data.table import Table
 
 _SLICE_VALUES = range(2, 13)
 _SLICES, _SLICE_CANDIDATES = 2, 20
-_NOTES = {"data.positive": "The label to find. Precision and recall are about it."}
+_NOTES = {
+    "data.positive": "The label to find. Precision and recall are about it.",
+    "task": "Stated, so that it holds on a day when the target has more values or fewer.",
+}
 
 
 def starter_text(config: Config, table: Table, reasons: Mapping[str, str], path: Path) -> str:

@@ -41,7 +41,7 @@ def parse(text: str | bytes, source: str) -> Document:
         node = yaml.compose(text, Loader=yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        advice = "Indent with spaces, and quote a value that holds : # * or %."
+        advice = "Use no tabs or no-break spaces, and quote a value that holds : # * or %."
         raise ConfigError(f"{source}{line}: not valid YAML: {error.problem}. {advice}") from None
     except yaml.YAMLError:
         raise ConfigError(f"{source} is not text in UTF-8. Save it with that encoding.") from None

@@ -89,17 +89,13 @@ class Cells:
         frame = self.frame.with_columns(value.alias(key) for key, value in values.items())
         return replace(self, frame=frame.collect().lazy() if self.held else frame)
 
-    def fault(self, name: str, wrong: pl.Expr, problem: str, advice: str) -> DataError | None:
-        """The error for the first row where `wrong` holds, if there is one."""
+    def refuse(self, name: str, wrong: pl.Expr, problem: str, advice: str) -> None:
+        """Raises for the first row where `wrong` holds, if there is one."""
         first = pl.col("part").first(), pl.col("line").first(), written(name).first(), pl.len()
         part, line, cell, count = self.frame.filter(wrong).select(first).collect().row(0)
         if not count:
-            return None
+            return
         holds = "is empty" if cell is None or not str(cell).strip() else f"holds {quoted(cell)}"
         more = f" (and on {count - 1:,} more {self.unit}{'s' * (count > 2)})" if count > 1 else ""
         place = f"{self.parts[part]}, {self.unit} {line}"
-        return DataError(f'{place}: column "{name}" {holds}{problem}{more}.\n{advice}')
-
-    def refuse(self, name: str, wrong: pl.Expr, problem: str, advice: str) -> None:
-        if error := self.fault(name, wrong, problem, advice):
-            raise error
+        raise DataError(f'{place}: column "{name}" {holds}{problem}{more}.\n{advice}')

@@ -32,6 +32,8 @@ KEYS: dict[Role, str] = {
 SHARED: tuple[set[Role], ...] = ({"id", "group"}, {"id", "time"}, {"weight", "cost"})
 """Roles that one column may have at once."""
 YIELDING: tuple[Role, ...] = ("ignored", "feature")
+NANOSECONDS = "^[0-9]{17,19}$"
+"""In any column but the time, so many digits are a code."""
 
 
 def claimed_roles(cells: Cells, wanted: Wanted) -> dict[str, Role]:
@@ -56,6 +58,8 @@ def claimed_types(cells: Cells, wanted: Wanted, task: Task | None) -> dict[str, 
             types[name] = TYPES[role]
         elif role == "time" and data.date_format:
             types.setdefault(name, "time")
+        elif role == "time" and cells.starts_with(cells.text(name).str.contains(NANOSECONDS)):
+            types.setdefault(name, "number")
         elif role in ("target", "prediction") and task == "regression":
             types[name] = "number"
     return types

@@ -59,10 +59,10 @@ def distinct_labels(rows: Mapping[str, int]) -> list[str]:
     for text, key in keys.items():
         spelt[TRUTH[key] if merge else key][key if NUMBER.fullmatch(key) else text] += rows[text]
     kept = (min(counts, key=lambda text: (-counts[text], text)) for counts in spelt.values())
-    return sorted(kept, key=_rank)
+    return sorted(kept, key=label_rank)
 
 
-def _rank(label: str) -> tuple[bool, Decimal, str]:
+def label_rank(label: str) -> tuple[bool, Decimal, str]:
     """Numbers by size, then words."""
     key = label_key(label)
     is_number = bool(NUMBER.fullmatch(key)) and "," not in key

@@ -139,10 +139,6 @@ def _typed(
             role, note = "ignored", "holds lists or bytes"
         elif role is None:
             role, note = infer_role(cells.alone(name, keys[name]).frame, keys[name], name, reading)
-        elif role == "ignored":
-            # The split hashes ignored columns, so that data.drop moves no row; never identifiers.
-            inferred = infer_role(cells.alone(name, keys[name]).frame, keys[name], name, reading)
-            role, note = inferred if inferred[0] in ("identifier", "counter") else (role, note)
         if name in infinite and note is None:
             note = f"is infinite in {infinite[name]:,} of its rows, which count as missing"
         same = any(reading.value.meta.eq(e) for e in (written(name), written(name).fill_nan(None)))

@@ -7,7 +7,7 @@ import polars as pl
 from fourfold.data.cells import quoted
 from fourfold.data.numbers import DOUBTFUL, EXACT_INTEGERS, MARKS, Mark, notation_of, pattern, unit
 from fourfold.data.reading import RawColumn, Reading
-from fourfold.data.spellings import FEW_WORDS, Spellings, are_strays, is_blank
+from fourfold.data.spellings import Spellings, are_strays, is_blank
 
 TableMarks = Callable[[Mark], bool]
 """Whether some column of the table plainly uses this decimal mark."""
@@ -74,7 +74,7 @@ def _values(column: RawColumn, odd: Spellings, used: TableMarks) -> pl.Expr | No
 
 def _mostly_numbers(column: RawColumn, numbers: pl.DataFrame, words: pl.DataFrame) -> bool:
     rows, different = column.plain_rows + int(numbers["rows"].sum()), numbers.height
-    if column.plain_rows and 0 < words.height <= FEW_WORDS:
+    if column.plain_rows and words.height:
         different += column.cells.frame.select(column.plain.approx_n_unique()).collect().item()
     return rows > 0 and are_strays(words, rows, different)
 

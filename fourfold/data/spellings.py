@@ -20,13 +20,17 @@ MISSING_AMONG_NUMBERS = (
     "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!",
 )  # fmt: skip
 """Missing among numbers and times, in any letter case. Among words, `None` is a word."""
-REGION_CODE = "^[A-Z]{2}$"
+REGION_CODE = "^([A-Z]{2}|EMEA|APAC|LATAM)$"
 """Beside such codes, NA is Namibia or North America."""
+ANSWERS = ("NA", "NO", "SI", "JA", "OK", "NG")
+"""These look like such codes, but beside YES and NO, NA is no third answer."""
+SERIAL = r"\pL.*[0-9]|[0-9].*\pL"
+"""A code such as C5363, whose column may hold codes of digits alone too."""
 MAX_SPELLINGS = 20_000
 REPETITIVE = 0.9
-FEW_WORDS = 3
+FEW_WORDS, MANY_WORDS = 3, 100
 MANY_VALUES = 20
-RARE, VERY_RARE = 0.02, 0.001
+MINOR, RARE, VERY_RARE = 0.1, 0.02, 0.001
 NO_CELLS = pl.DataFrame(schema={"cell": pl.String, "rows": pl.Int64, "text": pl.String})
 
 
@@ -47,7 +51,7 @@ class Spellings:
     def missing_words(self, extra: Collection[str]) -> list[str]:
         """What means a missing value among these words."""
         texts = self.counts["text"]
-        codes = (texts.str.contains(REGION_CODE) & (texts != "NA")).any()
+        codes = (texts.str.contains(REGION_CODE) & ~texts.is_in(ANSWERS)).any()
         return [*(word for word in MISSING if not (codes and word == "NA")), *extra]
 
     def filled(self, extra: Collection[str]) -> pl.DataFrame:
@@ -70,8 +74,11 @@ def are_strays(words: pl.DataFrame, rows: int, different: int) -> bool:
     """
     strays = int(words["rows"].sum())
     rare = strays <= max(1, RARE * rows) and rows >= 2 * strays
-    minor = different >= MANY_VALUES and rows > strays
-    return strays <= VERY_RARE * rows or (words.height <= FEW_WORDS and (rare or minor))
+    varied = different >= MANY_VALUES
+    if words.height <= FEW_WORDS:
+        return rare or (varied and rows > strays)
+    codes = words.height > MANY_WORDS or words["text"].str.contains(SERIAL).sum() > FEW_WORDS
+    return strays <= (MINOR if varied and not codes else VERY_RARE) * rows
 
 
 def spellings(cells: Cells, name: str, among: pl.Expr | None = None) -> Spellings:

@@ -11,10 +11,16 @@ from fourfold.data.hashing import Hashes, hash_rows, mix, salted
 from fourfold.data.table import Column, Positions, Table
 from fourfold.records.table import Role
 
-# Dropped and constant columns count, so that no row moves when a column joins data.drop or when
-# a new row makes a constant column vary.
-CONTENT: tuple[Role, ...] = ("feature", "ignored", "constant", "time", "cost")
-_TIE_BREAKERS: tuple[Role, ...] = ("id", "identifier", "group", "score", "prediction")
+CONTENT: tuple[Role, ...] = ("feature", "constant", "time", "cost")
+"""Constants count, so that no row moves when a new row makes one vary. Dropped columns do not:
+they fill in late, follow the label, or tell copies apart that no model can."""
+_TIE_BREAKERS: tuple[tuple[Role, ...], ...] = (
+    ("ignored",),
+    ("id", "identifier", "group", "score", "prediction"),
+    ("weight",),
+    ("target",),
+)
+"""The weakest first."""
 
 FEW_DISTINCT = 50
 MANY_COPIES = 50
@@ -56,7 +62,7 @@ def _order(table: Table, content: Hashes) -> Positions:
     tied = _run_lengths(content[order]) > 1
     if tied.any():
         rows = np.sort(order[tied])
-        ties = [table.having(*_TIE_BREAKERS), table.having("weight"), table.having("target")]
+        ties = [table.having(*roles) for roles in _TIE_BREAKERS]
         keys = [hash_rows(table, columns, rows=rows) for columns in ties if columns]
         order[tied] = rows[np.lexsort([*keys, content[rows]])]
     return order
@@ -90,7 +96,9 @@ def _told_apart(table: Table, content: Hashes, rows: Positions) -> Hashes:
     With no identifier, a row is "the third with these inputs and this label". Counting in the
     file's order instead would make the metrics depend on that order.
     """
-    names = table.having("id", "identifier") or table.having("target")
+    # Whatever orders these rows is in their key, or a new row would take an old one's number.
+    outcomes = table.having("target", "weight", "score", "prediction")
+    names = table.having("id", "identifier") or outcomes
     key = content[rows] + hash_rows(table, names, rows=rows)
     starts = _run_starts(key)
     occurrence = np.arange(len(rows)) - np.repeat(starts, np.diff(starts, append=len(rows)))

@@ -14,6 +14,7 @@ from fourfold.data.labels import (
     are_opposites,
     distinct_labels,
     label_key,
+    label_rank,
     match_label,
     match_labels,
     opposite,
@@ -113,11 +114,17 @@ def find_task(
     if task is None:
         yes_or_no = not scored and _is_yes_or_no(target.spellings)
         task = "binary" if len(classes) <= 2 or yes_or_no else "multiclass"
+        if not (scored or predictions):
+            _refuse_unrepeated(target, len(labels))
     if task == "multiclass":
-        return task, tuple(classes)
+        # In one order, whichever of them have rows today.
+        return task, tuple(sorted(classes, key=label_rank))
     pair = _pair(target, labels if len(labels) > 1 else classes[:2], wanted.data.positive)
     for prediction in predictions:
-        advice = "Predictions are spelt as labels are. Give probabilities as the model's score."
+        advice = (
+            "Predictions are spelt as labels are. Give probabilities as the model's score. "
+            "For more classes, set task: multiclass."
+        )
         prediction.refuse_others(pair, f", which is not {listed(pair, 'or')}", advice)
     return task, pair
 
@@ -135,6 +142,17 @@ def too_many(cells: Cells, name: str) -> DataError:
         "classes.\nCheck that it is the right column. For a quantity, set task: regression; "
         "give probabilities as the model's score."
     )
+
+
+def _refuse_unrepeated(target: Outcomes, labels: int) -> None:
+    """Such a column is an identifier, or a quantity with its unit, such as 12.5 kg."""
+    rows = sum(target.spellings.values())
+    if labels > 2 * MAX_GRADES and rows < 2 * labels:
+        raise DataError(
+            f'{target.cells.title}: column "{target.name}" has {labels:,} labels in {rows:,} rows, '
+            "too few rows for so many classes.\nCheck that it is the right column. For a quantity, "
+            "set task: regression; for classes, task: multiclass."
+        )
 
 
 def _is_regression(target: Outcomes, predictions: Sequence[Outcomes]) -> bool:
@@ -172,8 +190,12 @@ def _with_predicted(
         if len(labels) > 2 and set(match_labels(prediction.spellings, labels).values()) == {None}:
             advice = f"Predictions are spelt as the labels are: {listed(labels)}."
             prediction.refuse_others(labels, ", which is no label", advice)
+    # Beside -1 and 1, a 0 would mean -1, but not if -1 has a score of its own.
+    named = {label_key(label) for label in scored}
     unknown = {
-        text: others[text] for text, at in match_labels(others, labels).items() if at is None
+        text: others[text]
+        for text, at in match_labels(others, labels).items()
+        if at is None or len(named & {label_key(text), label_key(labels[at])}) == 2
     }
     return [*labels, *distinct_labels(unknown)]
 

@@ -1,12 +1,13 @@
 """What can be said of a model's config before any training."""
 
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from fourfold.config.models import ModelSpec
-from fourfold.data.labels import match_label
+from fourfold.data.labels import match_labels
 from fourfold.data.sql_expression import columns_in, evaluate
 from fourfold.data.table import Column, Table
 from fourfold.faults import ConfigError, suggestion
@@ -69,11 +70,17 @@ def class_weights(key: str, spec: ModelSpec, table: Table) -> Array | None:
     if not isinstance(spec.class_weight, dict):
         return None
     weights = np.ones(len(table.classes))
-    for label, weight in spec.class_weight.items():
-        if (index := match_label(label, table.classes)) is None:
+    found = match_labels(spec.class_weight, table.classes)
+    unlisted = [
+        name.casefold() for at, name in enumerate(table.classes) if at not in found.values()
+    ]
+    for label, index in found.items():
+        if index is not None:
+            weights[index] = spec.class_weight[label]
+        # A rare class may have no rows today. A misspelt one resembles a class that has.
+        elif table.task == "binary" or get_close_matches(label.casefold(), unlisted):
             hint = suggestion(label, table.classes)
             raise ConfigError(f'{key}.class_weight: no row has the label "{label}". {hint}')
-        weights[index] = weight
     return weights
 
 

@@ -7,6 +7,7 @@ from fourfold.config.models import ModelSpec
 from fourfold.data.labels import match_label
 from fourfold.data.sides import Split
 from fourfold.data.table import Column, Table
+from fourfold.data.target import listed
 from fourfold.faults import ConfigError, DataError, suggestion
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.scored import Answers
@@ -70,7 +71,10 @@ def _score_names(key: str, spec: ModelSpec, table: Table) -> list[str]:
         by_class[index] = name
     needed = [1] if len(classes) == 2 else range(len(classes))
     if lacking := [f'"{classes[index]}"' for index in needed if index not in by_class]:
-        raise ConfigError(f"{key}.score has no column for {', '.join(lacking)}. Add one for each.")
+        raise ConfigError(
+            f"{key}.score has no column for {', '.join(lacking)}. Add one for each, or mend the"
+            f" spelling: it names {listed(list(spec.score))}."
+        )
     return [by_class[index] for index in needed]
 
 

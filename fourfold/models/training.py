@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from fourfold.config.models import ModelSpec
+from fourfold.data.labels import match_labels
 from fourfold.data.sides import Split
 from fourfold.data.table import Column, Positions, Table
 from fourfold.faults import ConfigError, DataError, FourfoldError
@@ -141,6 +142,12 @@ def _notes(spec: ModelSpec, table: Table) -> tuple[str, ...]:
     notes = []
     if table.weight is not None and not FAMILIES[spec.kind].takes_weights(spec):
         notes.append(f"{spec.estimator} takes no weights, so only its metrics are weighted.")
+    if isinstance(spec.class_weight, dict):
+        notes += [
+            f'No row has the label "{label}", so its class_weight has no effect.'
+            for label, index in match_labels(spec.class_weight, table.classes).items()
+            if index is None
+        ]
     if table.classes and (output := output_of(spec)) != "probability":
         gives = "decision scores" if output == "score" else "only predictions"
         notes.append(f"{spec.estimator} gives {gives}. Set calibration to get probabilities.")

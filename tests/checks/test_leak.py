@@ -36,6 +36,8 @@ def check(label, features, rows=ROWS):
 
 STOPS = {
     "copy": (YES, {"x": YES}),
+    "zero for one class": (YES, {"x": YES * np.exp(C)}),
+    "no reason for one class": (YES, {"x": np.where(YES, ITEMS["q00"].astype(str), "none")}),
     "copy of a rare class": (RARE, {"x": RARE}),
     "words": (YES, {"x": np.where(YES, "gone", "here")}),
     "words, a few off": (YES, {"x": off(np.where(YES, "gone", "here"), 0.02)}),
@@ -136,3 +138,7 @@ def test_a_column_that_no_model_reads_is_no_leak():
     table = make_table({"label": YES, "x": YES, "a": A})
     assert target_leak(table, ("a",)).outcome == "pass"
     assert target_leak(table, ()).outcome == "skip"
+
+
+def test_a_target_too_large_to_square():
+    assert check(AMOUNT * 1e200, {"x": A}).outcome == "pass"

@@ -131,3 +131,9 @@ def test_a_call_that_does_not_fit_writes_nothing(options):
     with pytest.raises(ConfigError):
         start(RARE, *options)
     assert not Path("t.yaml").exists()
+
+
+@pytest.mark.parametrize(("label", "task"), [(THREE, "multiclass"), (X + NOISE, "regression")])
+def test_the_task_is_stated_so_that_other_data_cannot_change_it(label, task):
+    start(label)
+    assert written().task == task

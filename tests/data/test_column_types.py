@@ -178,3 +178,15 @@ def test_free_text_is_told_from_categories(read, cells, kind):
     assert (found.type, found.role) == (kind, "feature")
     assert read(csv_of(x=cells), text=[]).column("x").type == "category"
     assert read(csv_of(x=cells), text="x").column("x").type == "text"
+
+
+def test_several_stray_words_do_not_turn_numbers_into_categories(read):
+    ages = [str(20 + row % 50) for row in range(200)]
+    with pytest.raises(DataError, match=r'line 202: column "x" holds "unknown".*4 more lines'):
+        read(csv_of(x=[*ages, "unknown", "refused", "tbd", "error", "<18"]))
+    assert read(csv_of(x=[*ages, "C1", "C2", "C3", "C4"])).column("x").type == "category"
+
+
+def test_nanoseconds_are_a_time_that_sorts_as_numbers(read):
+    moments = [9 * 10**17, 17 * 10**17]
+    assert values(read(csv_of(x=moments), time="x"), "x") == moments

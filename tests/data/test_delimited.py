@@ -197,3 +197,18 @@ def test_random_tables_in_random_dialects_are_read_back(
         content = (title + text.getvalue()).encode(encoding)
         table = reader(Path(folder))(content, encoding=encoding, decimal=decimal)
     assert list(zip(*(values(table, name) for name in names), strict=True)) == rows
+
+
+def test_a_cell_stays_as_written_however_the_file_starts(read):
+    table = read("label,x\n" + "0,0.25\n" * 300 + "1,0.50\n1,5\n")
+    assert table.series(table.column("x").written_key).tail(2).to_list() == ["0.50", "5"]
+
+
+def test_a_label_given_as_the_target_does_not_make_its_row_the_header(read):
+    with pytest.raises(ConfigError, match='has no column "spam"'):
+        read("kind,text\nham,a\nspam,b\nham,c\nspam,d\n", target="spam", positive="spam")
+
+
+@pytest.mark.parametrize("above", ["", "# Orders, by day\n", "#order,label\n"])
+def test_a_first_row_that_starts_with_a_hash_is_kept(read, above):
+    assert read(f"{above}#1001,1\nA2,0\nA3,1\n", columns=["order", "label"]).rows == 3

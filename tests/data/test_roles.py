@@ -51,8 +51,8 @@ def test_the_config_gives_roles_in_any_letter_case(read):
     ]  # fmt: skip
 
 
-def test_an_identifier_stays_one_when_dropped_and_can_be_made_a_feature(read):
-    assert read(csv_of(x=CODES), drop="x").column("x").role == "identifier"
+def test_an_identifier_can_be_dropped_or_made_a_feature(read):
+    assert read(csv_of(x=CODES), drop="x").column("x").role == "ignored"
     assert read(csv_of(x=CODES), features="x").column("x").role == "feature"
 
 

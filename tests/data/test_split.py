@@ -55,14 +55,34 @@ def test_appending_reordering_and_relabelling_move_no_row(role):
     assert (made(later, roles).side[np.argsort(shuffle)][:3000] == before).all()
 
 
-@pytest.mark.parametrize("role", ["identifier", "counter", "weight", "score", "prediction"])
+@pytest.mark.parametrize(
+    "role", ["identifier", "counter", "weight", "score", "prediction", "ignored"]
+)
 def test_columns_that_are_not_content_move_no_row(role):
     assert (made(frame(extra=np.arange(3000)), {"extra": role}).side == made(frame()).side).all()
 
 
-@pytest.mark.parametrize("role", ["ignored", "constant", "cost"])
+@pytest.mark.parametrize("role", ["constant", "cost"])
 def test_taking_a_column_out_of_the_features_moves_no_row(role):
     assert (made(frame(), {"x": role}).side == made(frame()).side).all()
+
+
+def test_a_dropped_column_that_fills_in_moves_no_row():
+    tonight, later = (frame(refund=[7.0] * rows + [None] * (3000 - rows)) for rows in (500, 2500))
+    roles = {"refund": "ignored"}
+    assert (made(tonight, roles).side == made(later, roles).side).all()
+
+
+def test_copies_that_differ_in_a_dropped_column_stay_together():
+    data = pl.concat([frame().with_columns(loaded=pl.lit(day)) for day in ("Mon", "Tue")])
+    assert whole(data["x"], made(data, {"loaded": "ignored"}).side)
+
+
+@pytest.mark.parametrize("role", ["score", "weight"])
+def test_appending_moves_no_row_that_has_only_a_label_and_a_number(role):
+    data = frame().select("label", pl.col("x").abs())
+    before, after = (made(rows, {"x": role}, False, test=0.5) for rows in (data.head(2500), data))
+    assert (before.side == after.side[:2500]).all()
 
 
 def test_with_an_id_a_corrected_feature_moves_no_row():

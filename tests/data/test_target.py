@@ -112,3 +112,27 @@ def test_targets_that_cannot_be_judged(read, labels, keys, error, says):
 def test_predictions_that_are_no_labels_are_refused(read, labels, predictions):
     with pytest.raises(DataError, match='line 2: column "p"'):
         read(labelled(labels, p=predictions), config=supplied(prediction="p"))
+
+
+@pytest.mark.parametrize(
+    ("classes", "present"),
+    [("abc", "bc"), ("abc", "b"), (("-1", "0", "1"), ("-1", "1")), ("012", "01"), ("012", "12")],
+)
+def test_scored_classes_are_the_same_whichever_have_rows(read, classes, present):
+    columns = {f"p{label}": [0.3] * len(present) for label in classes}
+    config = supplied(score={label: f"p{label}" for label in classes})
+    table = read(labelled(list(present), **columns), config=config)
+    assert (table.task, table.classes) == ("multiclass", tuple(classes))
+    assert [table.classes[index] for index in table.label] == list(present)
+
+
+def test_labels_that_hardly_repeat_are_classes_only_if_the_task_says_so(read):
+    content = labelled([f"{number}.5 kg" for number in range(40)])
+    with pytest.raises(DataError, match="40 labels in 40 rows"):
+        read(content)
+    assert len(read(content, config={"task": "multiclass"}).classes) == 40
+
+
+def test_na_beside_yes_and_no_is_a_missing_label(read):
+    table = read(labelled(["YES", "NO", "NA"]), incomplete="skip")
+    assert (table.classes, table.skipped) == (("NO", "YES"), 1)

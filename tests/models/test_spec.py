@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from fourfold.config.models import ModelSpec
 from fourfold.faults import ConfigError
-from fourfold.models.spec import check_spec, columns_used
+from fourfold.models.spec import check_spec, class_weights, columns_used
 from tests.models.samples import mixed, scored, spec_of
 from tests.tables import make_table
 
@@ -122,3 +122,11 @@ is_deterministic(spec)
 print({"sklearn", "xgboost", "skops", "pandas", "scipy.stats"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_weighted_class_may_be_absent_but_not_misspelt():
+    table = make_table({"a": [1, 2, 3], "label": ["cat", "dog", "horse"]}, task="multiclass")
+    absent = ModelSpec(kind="linear", class_weight={"dog": 2, "zebra": 5})
+    assert class_weights("m", absent, table).tolist() == [1, 2, 1]
+    with pytest.raises(ConfigError, match='Did you mean "horse"'):
+        class_weights("m", ModelSpec(kind="linear", class_weight={"hors": 5}), table)

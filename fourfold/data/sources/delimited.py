@@ -7,7 +7,6 @@ library's reader, which knows its line, gets the others.
 
 import csv
 import io
-import re
 from collections.abc import Collection, Iterator
 from itertools import islice, takewhile
 
@@ -16,8 +15,6 @@ import polars as pl
 from fourfold.config.data import DataConfig
 from fourfold.data.cells import Cells
 from fourfold.data.limits import MAX_CELL_BYTES, MAX_HEAD_LINES
-from fourfold.data.names import fold
-from fourfold.data.numbers import DOUBTFUL
 from fourfold.data.sources.layout import (
     Header,
     Record,
@@ -30,7 +27,6 @@ from fourfold.data.sources.regular import Dialect, offset, split_regular
 from fourfold.faults import DataError
 
 SEPARATORS = ",;\t|"
-DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
 NEAR_LINES = 5
 """A fault this close to the header may mean that the header was a title."""
 BATCH_ROWS = 20_000
@@ -43,7 +39,7 @@ def read_delimited(text: bytes, file: str, data: DataConfig, known: Collection[s
     dialect, head = _find_dialect(text, file, data, known)
     header = find_header(head, data, known, file)
     check_width(len(header.names), f"{file}, line {header.line}")
-    split = split_regular(text, dialect, header, _decimal_columns(head, header, data, known))
+    split = split_regular(text, dialect, header)
     rows, lines = split or _split_by_record(text, dialect, header, file, data)
     return table_cells(rows, lines, header, file)
 
@@ -72,29 +68,6 @@ def _find_dialect(
     if not (data.separator or alone or fit(heads[best])[1]) and fit(spaced := head(" "))[0]:
         return Dialect(" ", quote), spaced
     return Dialect(best, quote), heads[best]
-
-
-def _decimal_columns(
-    head: list[Record], header: Header, data: DataConfig, known: Collection[str]
-) -> set[int]:
-    """The columns that start with decimals just as a program prints them.
-
-    Their text would only repeat their numbers, and cannot be a code or have another decimal mark.
-    """
-    rows = [record.fields for record in head if record.line > header.lines_above_rows]
-    named = (*known, *data.types, *(data.text or ()), data.id, data.group)
-    maybe_words = {fold(name) for name in named if name}
-
-    def printed(cells: list[str]) -> bool:
-        return all(DECIMAL.fullmatch(cell) and repr(float(cell)) == cell for cell in cells) and any(
-            float(cell) % 1 and not re.match(DOUBTFUL, cell) for cell in cells
-        )
-
-    return {
-        at
-        for at, (name, *cells) in enumerate(zip(header.names, *rows, strict=False))
-        if fold(name) not in maybe_words and printed([cell for cell in cells if cell])
-    }
 
 
 def _records(

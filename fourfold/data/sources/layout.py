@@ -65,19 +65,34 @@ def find_header(
     if data.skip_lines is None:
         fullest = max(record.filled for record in records)
         wide = [record for record in records if 2 * record.filled > fullest]
-        named = (record for record in wide if record.names_any(known))
-        sparse = (record for record in records if record.names_any(known))
-        found = next(named, None) or next(sparse, wide[0])
+        named = (r for r in (*wide, *records) if r.names_any(known))
+        found = next(named, wide[0])
+        if _is_data(found, wide, known):
+            found = wide[0]
     return Header(tuple(map(tidy, found.fields)), found.line, found.last_line)
+
+
+def _is_data(record: Record, rows: Sequence[Record], known: Collection[str]) -> bool:
+    """Whether the name stands in its column on other rows too, as `spam` does among labels."""
+    places = [at for at, field in enumerate(record.fields) if fold(field) in known]
+    others = (row.fields for row in rows if row.fields != record.fields)
+    return len(places) == 1 and any(
+        other[places[0] : places[0] + 1] == record.fields[places[0] : places[0] + 1]
+        for other in others
+    )
 
 
 def _given_header(records: Sequence[Record], names: Sequence[str], titles: bool) -> Header:
     def is_title(record: Record) -> bool:
         short = 2 * len(record.fields) <= len(names) and record.filled <= 2
-        return short or record.fields[0].startswith("#") or record.filled == 1 < len(names) - 1
+        # A full row may start with an order number such as #1001, or with a hashtag.
+        mark = "# " if len(record.fields) == len(names) else "#"
+        return short or record.fields[0].startswith(mark) or record.filled == 1 < len(names) - 1
 
     first = next((r for r in records if not (titles and is_title(r))), records[0])
-    is_header = [fold(field) for field in first.fields if field] == [fold(name) for name in names]
+    is_header = [fold(field.lstrip("#")) for field in first.fields if field] == [
+        fold(name.lstrip("#")) for name in names
+    ]
     above = first.last_line if is_header else first.line - 1
     return Header(tuple(map(tidy, names)), first.line, above)
 
@@ -128,8 +143,6 @@ def check_width(columns: int, place: str) -> None:
 
 def _is_filled(column: pl.Series) -> pl.Series:
     """Padding sorts before "!" or after "~", so most cells are settled without stripping."""
-    if column.dtype != pl.String:
-        return column.is_not_null()
     filled = column.is_between(pl.lit("!"), pl.lit("~")).fill_null(False)
     unsure = (~filled & column.is_not_null()).arg_true()
     if unsure.is_empty():
@@ -147,7 +160,7 @@ def _filled_rows(rows: pl.DataFrame) -> pl.Series:
 
 def _refuse_second_header(rows: pl.DataFrame, lines: pl.Series, header: Header, at: str) -> None:
     named = [(name, column) for name, column in zip(header.names, rows, strict=True) if name]
-    if len(named) < 2 or any(column.dtype != pl.String for _, column in named):
+    if len(named) < 2:
         return
     name, first = named[0]
     again = (first.str.starts_with(name) | first.str.ends_with(name)).arg_true()
@@ -169,7 +182,7 @@ def _refuse_other_header(
     """Below an empty row, a row of words that no other row has is the header of another table."""
     if not 0 < len(below_gap) <= MAX_GAPS:
         return
-    columns = [column.cast(pl.String) for column in rows if _is_filled(column).any()]
+    columns = [column for column in rows if _is_filled(column).any()]
     for row in below_gap:
         words = all(re.match(r"\s*[^\W\d]", column[row] or "") for column in columns)
         alone = words and all((column == column[row]).sum() == 1 for column in columns)
@@ -186,10 +199,7 @@ def _refuse_totals(rows: pl.DataFrame, lines: pl.Series, at: str) -> None:
     if rows.height < 2:
         return
     first = next(column for column in rows if _is_filled(column.tail(1)).item())
-    if (
-        first.tail(1).cast(pl.String).str.contains(TOTALS).item()
-        and (first == first[-1]).sum() == 1
-    ):
+    if first.tail(1).str.contains(TOTALS).item() and (first == first[-1]).sum() == 1:
         raise DataError(
             f"{at} {lines[-1]}: {quoted(first[-1])} looks like a row of totals.\n"
             f"Set data.last_line: {lines[-2]} to leave it out. If it is data, move it up."

@@ -1,7 +1,7 @@
 """Delimited text in which every quote, line end and row is in order, split by Polars."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -32,7 +32,7 @@ def offset(text: bytes, lines: int) -> int:
 
 
 def split_regular(
-    text: bytes, dialect: Dialect, header: Header, decimals: Collection[int]
+    text: bytes, dialect: Dialect, header: Header
 ) -> tuple[pl.DataFrame, pl.Series] | None:
     """The rows and their lines, unless a quote, a line end or a row's length is out of order."""
     above, width = header.lines_above_rows, len(header.names)
@@ -49,8 +49,16 @@ def split_regular(
         return None
     if dialect.separator == " " or not _quotes_enclose(body, quotes, dialect):
         return None
-    rows = _parse(text, dialect, header, decimals)
-    if rows is None:
+    try:
+        rows = pl.read_csv(
+            text,
+            has_header=False,
+            separator=dialect.separator,
+            quote_char=dialect.quote,
+            skip_lines=above,
+            schema={str(at): pl.String for at in range(width)},
+        )
+    except pl.exceptions.PolarsError:
         return None
     # A short row ends in a null, and leaves the file short of separators.
     if rows.to_series(-1).has_nulls():
@@ -62,26 +70,6 @@ def split_regular(
         ends = np.flatnonzero(np.searchsorted(quotes, _find(body, "\n")) % 2 == 0)
         lines = np.append(0, ends + 1)[: rows.height]
     return rows, pl.Series(lines + above + 1)
-
-
-def _parse(
-    text: bytes, dialect: Dialect, header: Header, decimals: Collection[int]
-) -> pl.DataFrame | None:
-    """Text, but for the columns of decimals unless one of them turns out to hold a word."""
-    schema = {
-        str(at): pl.Float64 if at in decimals else pl.String for at in range(len(header.names))
-    }
-    try:
-        return pl.read_csv(
-            text,
-            has_header=False,
-            separator=dialect.separator,
-            quote_char=dialect.quote,
-            skip_lines=header.lines_above_rows,
-            schema=schema,
-        )
-    except pl.exceptions.PolarsError:
-        return _parse(text, dialect, header, ()) if decimals else None
 
 
 def _blocks(body: NDArray[np.uint8], character: str) -> Iterator[NDArray[np.int64]]:
