@@ -18,9 +18,12 @@ from fourfold.records.result import Result
 from fourfold.store.cache import Cache
 from fourfold.store.reference import find_reference
 from fourfold.store.workspace import Workspace, open_workspace
-from fourfold.tasks import data, models
+from fourfold.tasks import data, gates, models
 from fourfold.tasks.bundles import Checked, Concluded, Evaluated, Rows
 from fourfold.tasks.publish import describe_data, publish, publish_refusal, tidy
+
+MOST_ROWS_TO_OVERLAP = 5_000_000
+"""Beyond this, the memory of two stages at once matters more than the time saved."""
 
 
 def run_chain(
@@ -40,9 +43,9 @@ def run_chain(
             tried, written = (
                 loop(stages, work, run, budget) if budget else experiment(stages, work, run)
             )
-            gating, drift, profiles = gate(stages, work, run, reference)
+            gating, drift = gate(stages, work, run, reference)
             run = replace(run, checks=run.checks + drift)
-            concluded = Concluded(tried, gating, (*written, *profiles))
+            concluded = Concluded(tried, gating, (*run.exports, run.profile, *written))
             result = stages.run("publish", publish, work, run, concluded, dict(stages.finished))
     stages.run("tidy", tidy, work.out, config, result)
     return result
@@ -93,16 +96,36 @@ def evaluate_models(stages: Stages, cache: Cache, checked: Checked) -> Evaluated
 
     trained = train_each(stages, "", cache, to_train, rows)
     scored = score_each(stages, "", cache, config, specs, trained, rows)
+    # The longest stage goes on while the short ones after it fill the other cores.
+    diagnoses = stages.begin(
+        "analyze-errors",
+        models.analyze_errors,
+        {name: (cache, config, name, scored, trained.get(name), rows) for name in slow_first},
+    )
+    if rows.table.get().rows > MOST_ROWS_TO_OVERLAP:
+        diagnoses()
     aggregates = stages.each(
         "aggregate", models.aggregate, {name: (cache, config, scored[name], rows) for name in specs}
     )
     ranking, findings, notes = stages.run(
         "compare", models.compare, cache, config, trained, scored, aggregates, rows
     ).get()
-    diagnoses = stages.each(
-        "analyze-errors",
-        models.analyze_errors,
-        {name: (cache, config, name, scored, trained.get(name), rows) for name in slow_first},
+    profile = stages.run("profile", gates.profile, cache, config, rows, scored[ranking.best])
+    exports = stages.each(
+        "export",
+        models.export,
+        {name: (cache, name, scored[name], aggregates[name], rows) for name in specs},
     )
-    checks = checked.checks + findings
-    return Evaluated(config, rows, checks, trained, scored, aggregates, ranking, diagnoses, notes)
+    return Evaluated(
+        config=config,
+        rows=rows,
+        checks=checked.checks + findings,
+        trained=trained,
+        scored=scored,
+        aggregates=aggregates,
+        ranking=ranking,
+        diagnoses=diagnoses(),
+        notes=notes,
+        profile=profile,
+        exports=tuple(exports.values()),
+    )

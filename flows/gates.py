@@ -1,8 +1,6 @@
 """The stages that set a run against its gates and its reference."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from fourfold.config.root import Config
 from fourfold.data.table import Table
@@ -30,9 +28,8 @@ def against_reference(
 
 def gate(
     stages: Stages, work: Workspace, run: Evaluated, reference: Result | None
-) -> tuple[Gating, tuple[Check, ...], Sequence[Handle[Any]]]:
-    """The gates, the check for drift, and the stages whose files belong in the run folder."""
-    profile = stages.run("profile", gates.profile, work.cache, run)
+) -> tuple[Gating, tuple[Check, ...]]:
+    """The gates, and the check for drift."""
     folder = Path(reference.run_dir) if reference else None
-    gating = stages.run("gate", gates.gate, work.cache, run, profile, folder).get()
-    return gating, (drift_check(gating.drift),), (profile,)
+    gating = stages.run("gate", gates.gate, work.cache, run, folder).get()
+    return gating, (drift_check(gating.drift),)

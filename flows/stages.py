@@ -54,14 +54,24 @@ class Stages:
     finished: dict[str, Stage] = field(default_factory=dict)
 
     def run(self, name: str, task: Callable[P, T], *args: P.args, **_: P.kwargs) -> T:
-        return self._gather(self.launch, {name: Call(task, args)})[name]
+        done: T = self._await(name, self.launch(name, Call(task, args)))
+        return done
 
     def each(
         self, stage: str, task: Callable[..., T], arguments: Mapping[str, tuple[Any, ...]]
     ) -> dict[str, T]:
         """One task per entry, side by side, each named `stage/key`."""
-        calls = {f"{stage}/{key}": Call(task, args) for key, args in arguments.items()}
-        return dict(zip(arguments, self._gather(self.spread, calls).values(), strict=True))
+        return self.begin(stage, task, arguments)()
+
+    def begin(
+        self, stage: str, task: Callable[..., T], arguments: Mapping[str, tuple[Any, ...]]
+    ) -> Callable[[], dict[str, T]]:
+        """Like `each`, but returns at once, with a function that waits for the results."""
+        names = {key: f"{stage}/{key}" for key in arguments}
+        pending = {key: self.spread(names[key], Call(task, arguments[key])) for key in names}
+        return functools.cache(
+            lambda: {key: self._await(names[key], pending[key]) for key in names}
+        )
 
     def in_pieces(
         self, stage: str, task: Callable[..., T], pieces: Mapping[str, Sequence[tuple[Any, ...]]]
@@ -75,19 +85,15 @@ class Stages:
         """How many threads each of this many tasks may use without oversubscribing the cores."""
         return max(1, self.cores // max(1, tasks))
 
-    def _gather(self, launch: Launcher, calls: dict[str, Call]) -> dict[str, Any]:
+    def _await(self, name: str, pending: Pending) -> Any:
         if threading.current_thread() is threading.main_thread():
             # Importing Polars makes waits resume after a signal, which would put off Ctrl-C.
             signal.siginterrupt(signal.SIGINT, True)
-        pending = {name: launch(name, call) for name, call in calls.items()}
-        done = {}
-        for name, one in pending.items():
-            log.debug("%s", name)
-            done[name] = value = one.result()
-            if isinstance(value, Handle):
-                self.finished[name] = Stage(seconds=round(value.seconds, 3), cached=value.cached)
-                log.info("%s: %s", name, "reused" if value.cached else f"{value.seconds:.1f} s")
-        return done
+        log.debug("%s", name)
+        if isinstance(value := pending.result(), Handle):
+            self.finished[name] = Stage(seconds=round(value.seconds, 3), cached=value.cached)
+            log.info("%s: %s", name, "reused" if value.cached else f"{value.seconds:.1f} s")
+        return value
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from fourfold.checks.gate import Validation
 from fourfold.config.root import Config
 from fourfold.data.sides import Split
 from fourfold.data.table import Table
+from fourfold.gates.profile import Profile
 from fourfold.metrics.aggregate import Aggregate
 from fourfold.metrics.scored import Scored
 from fourfold.records.checks import Check
@@ -53,6 +54,9 @@ class Evaluated:
     ranking: Ranking
     diagnoses: dict[str, Handle[Diagnosis]]
     notes: dict[str, tuple[str, ...]]
+    profile: Handle[Profile]
+    exports: tuple[Handle[None], ...]
+    """Their files are the models' predictions and sweeps."""
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,13 @@ from fourfold.gates.keys import KEYS
 from fourfold.gates.profile import Profile, write_profile
 from fourfold.gates.stored import Stored
 from fourfold.gates.today import Today
+from fourfold.metrics.scored import Scored
 from fourfold.records.checks import Check
 from fourfold.records.gates import Gating
 from fourfold.store.cache import Cache, Handle
 from fourfold.store.reference import pinned_id
 from fourfold.store.runs import read_result
-from fourfold.tasks.bundles import Evaluated
+from fourfold.tasks.bundles import Evaluated, Rows
 
 
 def validate_against(
@@ -30,8 +31,7 @@ def validate_against(
     )
 
 
-def profile(cache: Cache, run: Evaluated) -> Handle[Profile]:
-    config, rows, best = run.config, run.rows, run.scored[run.ranking.best]
+def profile(cache: Cache, config: Config, rows: Rows, best: Handle[Scored]) -> Handle[Profile]:
     return cache.get(
         "profile",
         (config.models, config.metrics, rows, best),
@@ -39,10 +39,8 @@ def profile(cache: Cache, run: Evaluated) -> Handle[Profile]:
     )
 
 
-def gate(
-    cache: Cache, run: Evaluated, profiled: Handle[Profile], reference: Path | None
-) -> Handle[Gating]:
-    config, best = run.config, run.ranking.best
+def gate(cache: Cache, run: Evaluated, reference: Path | None) -> Handle[Gating]:
+    config, best, profiled = run.config, run.ranking.best, run.profile
     pinned = reference is not None and pinned_id(reference.parent) == reference.name
 
     def make(_: Path) -> Gating:

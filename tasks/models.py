@@ -21,6 +21,7 @@ from fourfold.records.checks import Check
 from fourfold.records.diagnosis import Diagnosis
 from fourfold.records.performance import Ranking
 from fourfold.store.cache import Cache, Handle
+from fourfold.store.predictions import write_predictions
 from fourfold.tasks.bundles import Rows
 
 if TYPE_CHECKING:
@@ -91,6 +92,23 @@ def aggregate(
         (scored, how),
         lambda _: aggregating.aggregate(scored.get(), rows.table.get(), *how),
     )
+
+
+def export(
+    cache: Cache,
+    name: str,
+    scored: Handle[Scored],
+    aggregated: Handle[aggregating.Aggregate],
+    rows: Rows,
+) -> Handle[None]:
+    def make(folder: Path) -> None:
+        path = folder / "predictions" / f"{name}.parquet"
+        write_predictions(scored.get(), rows.table.get(), rows.split.get(), path)
+        if (sweep := aggregated.get().sweep) is not None:
+            (folder / "sweeps").mkdir()
+            sweep.write_parquet(folder / "sweeps" / f"{name}.parquet")
+
+    return cache.get("export", (name, scored, aggregated), make)
 
 
 def compare(

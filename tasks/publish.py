@@ -18,7 +18,6 @@ from fourfold.records.result import ModelResult, Result, Stage
 from fourfold.report.page import write_report
 from fourfold.store import codec, runs
 from fourfold.store.history import history
-from fourfold.store.predictions import write_predictions
 from fourfold.store.retention import apply_retention
 from fourfold.store.workspace import Workspace
 from fourfold.tasks.bundles import Checked, Concluded, Evaluated
@@ -112,18 +111,11 @@ def _draft(work: Workspace) -> Path:
 
 
 def _write_models(run: Evaluated, draft: Path) -> None:
-    table, split = run.rows.table.get(), run.rows.split.get()
     metrics = []
     for name in run.config.models:
         aggregate = run.aggregates[name].get()
         metrics.append(aggregate.long.select(pl.lit(name).alias("model"), pl.all()))
-        write_predictions(
-            run.scored[name].get(), table, split, draft / "predictions" / f"{name}.parquet"
-        )
         shutil.copytree(run.diagnoses[name].files, draft / "errors" / name)
-        if aggregate.sweep is not None:
-            (draft / "sweeps").mkdir(exist_ok=True)
-            aggregate.sweep.write_parquet(draft / "sweeps" / f"{name}.parquet")
         if name in run.trained:
             saved = codec.saved_in(run.trained[name].folder)
             shutil.copytree(saved, draft / "models" / name, ignore=shutil.ignore_patterns("folds"))

@@ -22,6 +22,8 @@ def render(template: str, **context: object) -> str:
 
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    # Compiling the templates takes longer than filling them in.
+    bytecode_cache=jinja2.FileSystemBytecodeCache(),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     finalize=_clipped,
