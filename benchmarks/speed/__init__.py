@@ -1,0 +1,1 @@
+"""Times fourfold beside its peers: `make bench`."""

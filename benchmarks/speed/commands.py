@@ -1,0 +1,103 @@
+"""The jobs that are timed as whole commands, from start to exit."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.speed import goals
+from benchmarks.speed.goals import Line
+from benchmarks.speed.timing import ROOT, Bench, Timing, median
+
+FOURFOLD = (sys.executable, "-m", "fourfold")
+ROUNDS = 3
+SAME = 1e-9
+SETTLING_SECONDS = 8
+"""`serve` goes on importing after it has said where it listens."""
+
+
+def _report(bench: Bench, out: Path, *options: str) -> Timing:
+    table = bench.file("10-features.csv"), "--target", "label", "--score", "score"
+    timing = bench.process(*FOURFOLD, "run", *table, "--out", out, "--json", *options)
+    roc_auc = json.loads(timing.output)["models"]["supplied"]["metrics"]["roc_auc"]["value"]
+    return replace(timing, answers={"roc_auc": roc_auc})
+
+
+def _fresh_report(bench: Bench, *options: str) -> Timing:
+    return median(_report(bench, bench.new_folder(), *options) for _ in range(ROUNDS))
+
+
+def _peer_report(bench: Bench, peer: str) -> Timing:
+    arguments = peer.lower(), bench.file("10-features.csv"), bench.new_folder()
+    timing = bench.process(bench.peers, "-m", "benchmarks.speed.peer_reports", *arguments)
+    return replace(timing, answers=json.loads(timing.output.splitlines()[-1]))
+
+
+def report(bench: Bench) -> Iterator[Line]:
+    """The median of the rounds leaves out the one that builds Prefect's database."""
+    title = "CSV to report, 1M rows"
+    direct, orchestrated = _fresh_report(bench, "--direct"), _fresh_report(bench)
+    peers = {
+        "skore": median(_peer_report(bench, "skore") for _ in range(ROUNDS)),
+        "Evidently": _peer_report(bench, "Evidently"),
+        "MLflow": _peer_report(bench, "MLflow"),
+    }
+    for job, ours, peer, goal in (
+        (f"{title}, --direct", direct, "skore", 2),
+        (f"{title}, --direct", direct, "Evidently", 5),
+        (f"{title}, --direct", direct, "MLflow", None),
+        (f"{title}, Prefect", orchestrated, "Evidently", 2),
+    ):
+        disagreement = goals.differing(ours.answers, peers[peer].answers, SAME)
+        yield replace(goals.faster(job, ours, peer, peers[peer], goal), disagreement=disagreement)
+    yield goals.costs(f"{title}, Prefect", orchestrated, "--direct", direct, 4)
+    with _serving(bench):
+        yield goals.costs(f"{title}, beside serve", _fresh_report(bench), "--direct", direct, 2)
+
+
+@contextmanager
+def _serving(bench: Bench) -> Iterator[None]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    command = [*FOURFOLD, "serve", str(ROOT / "configs/ten-rows.yaml"), "--port", port]
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, env=bench.environment, cwd=bench.folder, **piped) as serve:
+        try:
+            if not any(port in line for line in serve.stdout):
+                sys.exit("fourfold serve did not start.")
+            time.sleep(SETTLING_SECONDS)
+            yield
+        finally:
+            serve.terminate()
+            serve.communicate()
+
+
+def rerun(bench: Bench) -> Iterator[Line]:
+    """A second run has new work: it is set against the first, which has become the reference."""
+
+    def flights(out: Path) -> Timing:
+        config = ROOT / "configs/flights.yaml"
+        return bench.process(*FOURFOLD, "run", config, "--direct", "--out", out)
+
+    runs = {"1M rows": lambda out: _report(bench, out, "--direct"), "flights example": flights}
+    for name, run in runs.items():
+        out = bench.new_folder()
+        first, second, later = run(out), run(out), median(run(out) for _ in range(ROUNDS))
+        yield goals.within(f"Second run, {name}", second, "the first", first, 1 / 3)
+        yield goals.within(f"Later runs, {name}", later, "the first", first, 1 / 3)
+
+
+def start(bench: Bench) -> Iterator[Line]:
+    (config := bench.folder / "wrong.yaml").write_text("data: {path: a.csv, traget: y}")
+    for job, arguments, status, goal in (
+        ("--help", ["--help"], 0, 0.3),
+        ("Config error", ["run", config], 2, 1),
+        ("Config error, --direct", ["run", config, "--direct"], 2, 1),
+    ):
+        rounds = (bench.process(*FOURFOLD, *arguments, status=status) for _ in range(ROUNDS))
+        yield goals.takes(job, median(rounds), goal)

@@ -1,0 +1,96 @@
+"""The jobs that are timed inside a process, with imports warm on both sides."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from benchmarks.speed import goals
+from benchmarks.speed.entrant import Answers
+from benchmarks.speed.goals import Line
+from benchmarks.speed.terms import RESAMPLES, TIMED_RESAMPLES
+from benchmarks.speed.timing import Bench, Timing
+
+
+@dataclass(frozen=True)
+class Race:
+    title: str
+    file: str
+    ours: str
+    peers: dict[str, str]
+    goal: float
+    """It holds against every peer, and so against the fastest."""
+    judge: Callable[[str, Timing, str, Timing, float], Line] = goals.faster
+    check: Callable[[Answers, Answers, float], str] = goals.differing
+    tolerance: float = 1e-5
+    scale: float = 1
+    """The peers do this many times less than the job, and their time is extrapolated."""
+
+    def __call__(self, bench: Bench) -> Iterator[Line]:
+        ours = bench.function(f"ours:{self.ours}", self.file)
+        for name, entrant in self.peers.items():
+            peer = bench.function(entrant, self.file)
+            peer = replace(peer, seconds=peer.seconds * self.scale)
+            shown = name if self.scale == 1 else f"{name} (extrapolated)"
+            yield replace(
+                self.judge(self.title, ours, shown, peer, self.goal),
+                disagreement=self.check(ours.answers, peer.answers, self.tolerance),
+            )
+
+
+_SWEEPERS = {
+    "rapidstats": "peer_metrics:rapidstats_metrics",
+    "polars-ds": "peer_metrics:polars_ds_metrics",
+    "scikit-learn": "peer_metrics:sklearn_metrics",
+}
+RACES = {
+    "metrics": Race("Metrics and sweep, 1M rows", "1m.parquet", "metrics", _SWEEPERS, 6),
+    "metrics-10m": Race("Metrics and sweep, 10M rows", "10m.parquet", "metrics", _SWEEPERS, 6),
+    "intervals": Race(
+        "Three intervals, 100k rows",
+        "100k.parquet",
+        "intervals",
+        {
+            "rapidstats": "peer_metrics:rapidstats_intervals",
+            "SciPy": "peer_metrics:scipy_intervals",
+        },
+        50,
+        tolerance=0.002,
+        scale=RESAMPLES / TIMED_RESAMPLES,
+    ),
+    "slices": Race(
+        "Metrics of 500 slices, 1M rows",
+        "1m.parquet",
+        "slices",
+        {
+            "polars-ds": "peer_metrics:polars_ds_slices",
+            "pandas, scikit-learn": "peer_metrics:pandas_slices",
+        },
+        4,
+    ),
+    "search": Race(
+        "Slice search, 300k rows",
+        "15-features.parquet",
+        "search",
+        {
+            "pysubgroup": "peer_tables:pysubgroup_search",
+            "sliceline": "peer_tables:sliceline_search",
+        },
+        10,
+    ),
+    "load": Race(
+        "Load a CSV, 1M rows",
+        "20-columns.csv",
+        "load",
+        {"polars.read_csv": "peer_tables:polars_load"},
+        2,
+        judge=goals.within,
+    ),
+    "train": Race(
+        "Train four models, 327k flights",
+        "flights.csv",
+        "train",
+        {"library defaults": "peer_tables:defaults_train"},
+        3,
+        check=goals.lower,
+        tolerance=0,
+    ),
+}
