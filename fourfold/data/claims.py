@@ -32,6 +32,8 @@ KEYS: dict[Role, str] = {
 SHARED: tuple[set[Role], ...] = ({"id", "group"}, {"id", "time"}, {"weight", "cost"})
 """Roles that one column may have at once."""
 YIELDING: tuple[Role, ...] = ("ignored", "feature")
+YEAR_LAST = r"^([0-9]{3,4}|[0-9]{1,2}\.)(19|20)[0-9]{2}$"
+"""As numbers, 31012026 and 12.2025 would not sort by time."""
 NANOSECONDS = "^[0-9]{17,19}$"
 """In any column but the time, so many digits are a code."""
 
@@ -56,13 +58,19 @@ def claimed_types(cells: Cells, wanted: Wanted, task: Task | None) -> dict[str, 
     for name, role in claimed_roles(cells, wanted).items():
         if role in TYPES:
             types[name] = TYPES[role]
-        elif role == "time" and data.date_format:
+        elif role == "time" and (data.date_format or _all_like(cells, name, YEAR_LAST)):
             types.setdefault(name, "time")
-        elif role == "time" and cells.starts_with(cells.text(name).str.contains(NANOSECONDS)):
+        elif role == "time" and _all_like(cells, name, NANOSECONDS):
             types.setdefault(name, "number")
         elif role in ("target", "prediction") and task == "regression":
             types[name] = "number"
     return types
+
+
+def _all_like(cells: Cells, name: str, pattern: str) -> bool:
+    """Judged by the first rows."""
+    like = cells.text(name).str.contains(pattern)
+    return cells.starts_with(like) and not cells.starts_with(~like)
 
 
 def _find(name: str, cells: Cells, key: str) -> str:

@@ -134,6 +134,9 @@ def _date_format(date: str, order: str) -> str:
 
 
 def _parse(text: pl.Expr, format: str) -> pl.Expr:
+    if re.search("%-?m", format) and not re.search("%-?[de]", format):
+        # Without a day, Polars reads only months of two digits.
+        text, format = "01 " + text, f"%d {format}"
     time = text.str.to_datetime(
         format, time_unit="us", strict=False, cache=False
     ).dt.replace_time_zone(None)

@@ -58,18 +58,27 @@ class Category:
 
     def codes(self, values: pl.Series) -> Array:
         """Each value's place among the levels, or -1."""
-        return _codes(values, self._names)
+        codes = _codes(values, self._names).copy()
+        if (unseen := codes < 0).any():
+            codes[unseen] = _codes(_respelt(values.filter(unseen)), _respelt(self._names))
+        return codes
 
     def encode(self, codes: Array) -> Matrix:
         return one_hot(codes, len(self.levels)) if self.values is None else self.values[codes]
 
 
 def _codes(values: pl.Series, names: pl.Series) -> Array:
-    known = names.to_frame("name").with_row_index("code")
+    known = names.to_frame("name").with_row_index("code").unique("name", keep="first")
     found = values.to_frame("name").join(
         known, on="name", how="left", nulls_equal=True, maintain_order="left"
     )
     return found["code"].cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def _respelt(values: pl.Series) -> pl.Series:
+    """Programs write one flag as true, True and TRUE, and one code as 7 and 7.0."""
+    flags = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+    return values.replace(flags).str.replace(r"^(-?[0-9]+)\.0$", "${1}")
 
 
 def _signal(codes: Array, levels: int, truth: Truth) -> Array:

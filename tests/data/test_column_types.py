@@ -190,3 +190,15 @@ def test_several_stray_words_do_not_turn_numbers_into_categories(read):
 def test_nanoseconds_are_a_time_that_sorts_as_numbers(read):
     moments = [9 * 10**17, 17 * 10**17]
     assert values(read(csv_of(x=moments), time="x"), "x") == moments
+
+
+def test_times_that_end_in_the_year_are_not_sorted_as_numbers(read):
+    content = csv_of(x=["15012020", "28112019"])
+    with pytest.raises(DataError, match=r"data\.date_format"):
+        read(content, time="x")
+    found = values(read(content, time="x", date_format="%d%m%Y"), "x")
+    assert found == [datetime(2020, 1, 15), datetime(2019, 11, 28)]
+    with pytest.raises(DataError, match=r"data\.date_format"):
+        read(csv_of(x=["1.2020", "12.2019"]), time="x")
+    found = values(read(csv_of(x=["1.2020", "12.2019"]), time="x", date_format="%m.%Y"), "x")
+    assert found == [datetime(2020, 1, 1), datetime(2019, 12, 1)]

@@ -212,3 +212,11 @@ def test_a_label_given_as_the_target_does_not_make_its_row_the_header(read):
 @pytest.mark.parametrize("above", ["", "# Orders, by day\n", "#order,label\n"])
 def test_a_first_row_that_starts_with_a_hash_is_kept(read, above):
     assert read(f"{above}#1001,1\nA2,0\nA3,1\n", columns=["order", "label"]).rows == 3
+
+
+@pytest.mark.parametrize(
+    "foot", ["Total,4\nAverage,2\n", "Total,4\nSource: sales,\n", "Average,2\n"]
+)
+def test_totals_are_found_above_other_closing_rows(read, foot):
+    with pytest.raises(DataError, match=r"line 4: .* totals.\nSet data.last_line: 3 "):
+        read(f"shop,label\na,1.5\nb,2.5\n{foot}")

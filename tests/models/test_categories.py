@@ -1,7 +1,9 @@
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from fourfold.models.categories import Category
 from fourfold.models.scoring import predict
 from tests.models.samples import KINDS, fit, scored
 from tests.tables import holdout, make_table
@@ -46,3 +48,9 @@ def test_a_category_with_many_values_tells_many_classes(kind):
     product = np.random.default_rng(0).integers(60, size=1500)
     table = make_table({"product": product.astype(str), "label": product % 6}, task="multiclass")
     assert np.mean(scored(kind, table).argmax(axis=1) == table.label[holdout(table).scored]) > 0.95
+
+
+def test_a_flag_or_a_code_is_known_however_a_program_writes_it():
+    category = Category(("true", "False", "7", "yes"), (0,), None)
+    cells = pl.Series(["True", "FALSE", "7.0", "7.5", "Yes", None])
+    assert category.codes(cells).tolist() == [0, 1, 2, -1, -1, -1]

@@ -15,8 +15,11 @@ from fourfold.data.names import PADDING, fold, tidy
 from fourfold.faults import DataError
 
 TOTALS = (
-    r"(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|합\s*계|총\s*계|총합계?|合計|合计)\s*:?\s*$"
+    r"(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|average"
+    r"|평균|합\s*계|총\s*계|총합계?|合計|合计)\s*:?\s*$"
 )
+FOOT_ROWS = 5
+"""Notes and other summaries may follow a row of totals."""
 MAX_GAPS = 20
 """A file with more empty rows than this is spaced out, not divided into tables."""
 UNNAMED = "unnamed"
@@ -196,11 +199,10 @@ def _refuse_other_header(
 
 
 def _refuse_totals(rows: pl.DataFrame, lines: pl.Series, at: str) -> None:
-    if rows.height < 2:
-        return
-    first = next(column for column in rows if _is_filled(column.tail(1)).item())
-    if first.tail(1).str.contains(TOTALS).item() and (first == first[-1]).sum() == 1:
-        raise DataError(
-            f"{at} {lines[-1]}: {quoted(first[-1])} looks like a row of totals.\n"
-            f"Set data.last_line: {lines[-2]} to leave it out. If it is data, move it up."
-        )
+    for row in range(max(1, rows.height - FOOT_ROWS), rows.height):
+        first = next(column for column in rows if (column[row] or "").strip(PADDING))
+        if re.search(TOTALS, first[row]) and (first == first[row]).sum() == 1:
+            raise DataError(
+                f"{at} {lines[row]}: {quoted(first[row])} looks like a row of totals.\n"
+                f"Set data.last_line: {lines[row - 1]} to leave it out. If it is data, move it up."
+            )
