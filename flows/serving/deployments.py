@@ -32,7 +32,13 @@ def register(
     """
     name, schedule, schedules = deployment_name(config.name), config.schedule, []
     if schedule and schedule.cron:
-        cron = CronSchedule(cron=schedule.cron, timezone=schedule.timezone)
+        try:
+            cron = CronSchedule(cron=schedule.cron, timezone=schedule.timezone)
+        except ValueError:
+            raise ConfigError(
+                f'{path}: schedule: Prefect cannot follow "{schedule.cron}" in '
+                f"{schedule.timezone}. Write it with numbers, names, ranges and steps."
+            ) from None
         schedules = [DeploymentScheduleCreate(schedule=cron)]
     deployment = client.create_deployment(
         client.create_flow(evaluation),
