@@ -32,7 +32,9 @@ def print_run(folder: Path, as_json: bool) -> None:
             say(out, "No weak slice was found.")
         print_grid(out, tables.verdicts(result))
         print_grid(out, tables.gates(result))
-    warnings = tuple((one.code, one.message) for one in result.checks if one.outcome == "warn")
+    # A message's first line is the finding; the report and `fourfold check` add the advice.
+    warned = [check for check in result.checks if check.outcome == "warn"]
+    warnings = tuple((check.code, check.message.partition("\n")[0]) for check in warned)
     print_grid(out, tables.Grid("Warnings", ("check", "message"), warnings))
     if result.reference and result.best:
         say(out, f"\n{sentences.since_reference(result)}")

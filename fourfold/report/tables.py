@@ -137,7 +137,10 @@ def verdicts(result: Result) -> Grid:
                 name,
                 one.movement,
                 digits(one.difference, one.metric, signed=True),
-                one.verdict,
+                one.verdict
+                + "".join(
+                    f", guard on {g.metric} {g.outcome}" for g in one.guards if g.outcome != "held"
+                ),
             )
             for name, one in result.hypotheses.items()
         ),
