@@ -30,13 +30,26 @@ def _root(path: Path) -> Path:
     return next(folder for folder in path.parents if not (folder / "__init__.py").is_file())
 
 
-def _digest(path: Path) -> str:
-    """A hash of a file and of those beside it that it imports."""
+def _helpers(path: Path) -> dict[str, Path]:
+    """The modules beside a file that it imports, by name."""
     finder = ModuleFinder([str(_root(path))])
     finder.import_hook(".".join(path.relative_to(_root(path)).with_suffix("").parts))
-    found = (getattr(module, "__file__", None) for module in finder.modules.values())
-    files = sorted({path, *(Path(file) for file in found if file)})
-    return hashlib.sha256(b"".join(bytes(file) + file.read_bytes() for file in files)).hexdigest()
+    found = {name: _file(module) for name, module in finder.modules.items()}
+    return {name: file for name, file in found.items() if file and file != path}
+
+
+def _file(module: object) -> Path | None:
+    file = getattr(module, "__file__", None)
+    return Path(file).resolve() if file else None
+
+
+def _set_aside(helpers: dict[str, Path]) -> dict[str, ModuleType]:
+    """Python would serve a helper as it was when first imported, whatever its file says now."""
+    loaded = [name for name in helpers if name in sys.modules]
+    for name in loaded:
+        if (other := _file(sys.modules[name])) != helpers[name]:
+            raise ImportError(f"{name} is already imported from {other}. Rename {helpers[name]}.")
+    return {name: sys.modules.pop(name) for name in loaded}
 
 
 def _module(source: str) -> ModuleType:
@@ -44,12 +57,17 @@ def _module(source: str) -> ModuleType:
         return importlib.import_module(source)
     path = Path(source)
     code = compile(path.read_bytes(), source, "exec")
+    helpers = _helpers(path)
+    content = b"".join(bytes(f) + f.read_bytes() for f in sorted({path, *helpers.values()}))
     # Named by its content and compiled here, so that an edited file is never served stale.
-    name = f"fourfold_metric_{_digest(path)}"
+    family = f"fourfold_metric_{hashlib.sha256(bytes(path)).hexdigest()}_"
+    name = family + hashlib.sha256(content).hexdigest()
     with _IMPORTING:
         if name not in sys.modules:
             if str(_root(path)) not in sys.path:
                 sys.path.append(str(_root(path)))
+            aside = _set_aside(helpers)
+            older = [sys.modules.pop(key) for key in list(sys.modules) if key.startswith(family)]
             module = sys.modules[name] = ModuleType(name)
             module.__file__ = source
             module.__package__ = ".".join(path.parent.relative_to(_root(path)).parts)
@@ -58,6 +76,9 @@ def _module(source: str) -> ModuleType:
             except BaseException:
                 del sys.modules[name]
                 raise
+            finally:
+                # On a first load the caller imported them, and may still need them.
+                sys.modules.update({} if older else aside)
         return sys.modules[name]
 
 

@@ -103,4 +103,12 @@ def test_a_package_beside_the_config_and_its_imports_are_in_the_digest(configure
     before = MetricSet.of(configure(function="our_package.scoring:mine"))
     assert value(sample("binary"), before.get("mine")) == 3
     (package / "rates.py").write_text("RATE = 40")
-    assert MetricSet.of(configure(function="our_package.scoring:mine")) != before
+    after = MetricSet.of(configure(function="our_package.scoring:mine"))
+    assert after != before
+    assert value(sample("binary"), after.get("mine")) == 40
+
+
+def test_a_helper_from_another_folder_is_never_taken_for_its_namesake(configure, tmp_path):
+    (tmp_path / "pytest.py").write_text("RATE = 3")
+    with pytest.raises(ConfigError, match="pytest is already imported from"):
+        MetricSet.of(configure("import pytest\n" + HITS))
