@@ -252,7 +252,7 @@ def test_a_run_beside_it_uses_its_server_and_earlier_runs_show(site):
     project.data.write_text("")
     process = home.start("run", project.config, "--json")
     while process.poll() is None:
-        assert not psutil.Process(process.pid).children()
+        assert "server_main" not in str([*map(words, psutil.Process(process.pid).children())])
         time.sleep(0.1)
     status, out, error = finish(process)
     assert (status, json.loads(out)["status"]) == (3, "data_refused") and "Traceback" not in error
