@@ -7,6 +7,7 @@ from fourfold.records.result import Result
 
 UNUSED_ROLES = ("identifier", "counter", "constant")
 MOST_NAMED = 6
+SIGNIFICANCE = 0.05
 CHANGES = {
     "same": "no clear change",
     "better": "clearly better",
@@ -74,20 +75,29 @@ def _lead(result: Result) -> str:
         case "ahead":
             text += f" and clearly beats {result.baseline}"
         case "behind":
-            text += f", yet {result.baseline} clearly beats it on the test rows"
+            return f"{text}, yet {result.baseline} clearly beats it on the test rows."
+        case "lucky":
+            text += f", and its lead over {result.baseline} could be luck among so many models"
         case "level" if result.baseline and result.baseline not in level:
             level.append(result.baseline)
     return f"{text}, but it cannot be told from {listed(level)}." if level else f"{text}."
 
 
-def _standing(result: Result, name: str) -> Literal["ahead", "behind", "level"] | None:
+def _standing(result: Result, name: str) -> Literal["ahead", "lucky", "behind", "level"] | None:
     """Against the baseline, on the judged rows."""
     against = result.models[name].against_baseline
     if against is None or against.difference.low is None or against.difference.high is None:
         return None
     if against.difference.low <= 0 <= against.difference.high:
         return "level"
-    return "ahead" if (against.difference.low > 0) == result.higher_is_better else "behind"
+    if (against.difference.low > 0) != result.higher_is_better:
+        return "behind"
+    assert result.split
+    if name == result.best and "validation" in result.split.rows:
+        return "ahead"
+    # The rows that show this lead also singled it out, and one of many equals leads by chance.
+    rivals = sum(m.kind != "dummy" and n != result.baseline for n, m in result.models.items())
+    return "ahead" if (against.p_value or 0.0) * rivals < SIGNIFICANCE else "lucky"
 
 
 def status(result: Result) -> str:
@@ -114,7 +124,12 @@ def since_reference(result: Result) -> str:
             f"Not comparable with {since}: {reference.not_comparable or 'it has no such metric.'}"
         )
     before, now = (digits(value, change.metric) for value in (change.outcome.a, change.outcome.b))
-    text = f"{change.metric} is {now}, against {before} in {since}: {CHANGES[change.verdict]}."
+    if (gap := change.outcome.difference.value) is None:
+        return f"{change.metric} cannot be measured now, and was {before} in {since}."
+    verdict = CHANGES[change.verdict]
+    if "worse" in change.verdict and (gap >= 0 if result.higher_is_better else gap <= 0):
+        verdict += " when both are compared on the same rows"
+    text = f"{change.metric} is {now}, against {before} in {since}: {verdict}."
     if result.causes:
         return f"{text} {result.causes[0]}"
     drifted = [drift.name for drift in result.drift if drift.drifted]
