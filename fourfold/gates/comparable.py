@@ -1,15 +1,21 @@
 """Whether two runs measure the same thing."""
 
+import math
 from pathlib import Path
 
 import yaml
 
 from fourfold.checks.codes import quoted
 from fourfold.data.table import Table
+from fourfold.faults import FourfoldError
 from fourfold.gates.profile import PROFILE
 from fourfold.gates.stored import Stored
+from fourfold.metrics.estimate import value
+from fourfold.metrics.metric import Metric
 from fourfold.records.result import Evaluation, Result
 from fourfold.records.table import DataSummary, SplitMode
+
+_ROUNDING = 1e-6
 
 
 def other_target(before: Evaluation, after: Evaluation) -> str | None:
@@ -53,6 +59,22 @@ def lacks(reference: Stored, model: str, metric: str, definitions: dict[str, str
         return f"{metric} had no value"
     old, new = reference.profile.definitions.get(metric), definitions.get(metric)
     return None if old == new else f"{metric} meant {old}, not {new}"
+
+
+def is_rewritten(metric: Metric, run: Stored, model: str) -> bool:
+    """Whether a user's function no longer gives a run's figure on that run's own predictions.
+
+    A hash of its source would also take a new comment for a new metric, and switch the gate off.
+    """
+    stored = run.result.models[model].metrics[metric.name].value
+    if not metric.own or stored is None or run.profile is None or run.profile.naming.sampled:
+        return False
+    try:
+        keys = run.keyed().judged
+        again = value(run.predictions(run.answered(model, keys["row"]), keys), metric)
+    except FourfoldError:
+        return False
+    return again is None or not math.isclose(again, stored, rel_tol=_ROUNDING)
 
 
 def mode_to_keep(reference: Result | None, table: Table) -> SplitMode | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fourfold.config.gates import GateRule
 from fourfold.gates import per_slice
 from fourfold.gates.causes import find_causes
-from fourfold.gates.comparable import lacks, not_comparable, other_target
+from fourfold.gates.comparable import is_rewritten, lacks, not_comparable, other_target
 from fourfold.gates.drift import measure_drift
 from fourfold.gates.judge import WORST_FIRST, Finding, Match, change_of, no_worse, within_bounds
 from fourfold.gates.pairing import pair_with
@@ -31,7 +31,13 @@ class _Against:
 
     def why_not(self, model: str | None, metric: str) -> str | None:
         old = model or self.reference.result.best or ""
-        return self.obstacle or lacks(self.reference, old, metric, self.today.profile.definitions)
+        if why := self.obstacle or lacks(
+            self.reference, old, metric, self.today.profile.definitions
+        ):
+            return why
+        if is_rewritten(self.today.metrics.get(metric), self.reference, old):
+            return f"the function behind {metric} gave other values"
+        return None
 
     def match(self, model: str | None) -> Match:
         """With no name, each run's best model."""

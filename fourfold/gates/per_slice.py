@@ -12,10 +12,12 @@ import polars as pl
 
 from fourfold.checks.codes import counted
 from fourfold.config.gates import GateRule
+from fourfold.data.table import Positions
 from fourfold.gates.change import beyond, doubts, measure_change, moved
 from fourfold.gates.judge import WORST_FIRST, Finding, Match
 from fourfold.gates.pairing import Pair
 from fourfold.gates.today import Today
+from fourfold.metrics.estimate import estimate
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.ranking import FEW_ROWS
 from fourfold.metrics.slices import members, slice_codes
@@ -48,11 +50,19 @@ def slices_within_bounds(
     metric = today.metrics.get(rule.metric)
     lines = _lines(today.aggregates[model].long, columns, metric)
     bounds = [(rule.at_least, False), (rule.at_most, True)]
-    tests = []
+
+    def doubt_of(value: Estimate) -> float | None:
+        found = (beyond(value, bound, upward) for bound, upward in bounds if bound is not None)
+        return next((doubt for doubt in found if doubt is not None), None)
+
+    scored, tests = today.scored[model], []
+    places = dict(_places(today, model, columns, scored.judged_rows)) if metric.own else {}
     for name, (rows, value, shaky) in lines.items():
         if value.value is not None:
-            found = (beyond(value, bound, upward) for bound, upward in bounds if bound is not None)
-            doubt = next((doubt for doubt in found if doubt is not None), None)
+            # A user's metric is stored without an interval, and with none no slice could fail.
+            if metric.own and not shaky and doubt_of(value) is not None:
+                value = estimate(scored.judged.take(places[name]), metric)
+            doubt = doubt_of(value)
             doubt = 1.0 if shaky and doubt is not None else doubt
             words = f"{name} has {metric.name} {digits(value, metric.name)} on {rows:,} rows"
             tests.append(_Test(name, rows, value, doubt, doubt is not None, words))
@@ -84,7 +94,8 @@ def slices_no_worse(
             family += len(made)
             doubt, test = min(made, key=lambda one: 2.0 if one[0] is None else one[0])
             on = "" if test is change.outcome else " on the same rows"
-            suspect = change.verdict == "worse"
+            unbounded = change.outcome.difference.low is None and doubts(change, metric)[0] == 1
+            suspect = change.verdict == "worse" or unbounded
             tests.append(
                 _Test(name, rows, value, doubt, suspect, f"for {name}, {moved(test)}{on}", change)
             )
@@ -114,9 +125,7 @@ def _pairs(
 ) -> Iterator[tuple[str, Pair]]:
     if (pair := match.pairing.pair) is None:
         return
-    scored = today.scored[match.new].rows
-    codes, names = slice_codes(today.table, columns, scored)
-    for name, place in members(codes[np.searchsorted(scored, pair.rows)], names):
+    for name, place in _places(today, match.new, columns, pair.rows):
         after = pair.after.take(place)
         rarest = len(place)
         if after.classes and metric.needs == "score":
@@ -124,6 +133,15 @@ def _pairs(
             rarest = counts[counts > 0].min()
         if rarest >= FEW_ROWS:
             yield name, Pair(rows=pair.rows[place], before=pair.before.take(place), after=after)
+
+
+def _places(
+    today: Today, model: str, columns: tuple[str, ...], rows: Positions
+) -> Iterator[tuple[str, Positions]]:
+    """Where among these rows each value of the slice is, under the names that the run gave."""
+    scored = today.scored[model].rows
+    codes, names = slice_codes(today.table, columns, scored)
+    yield from members(codes[np.searchsorted(scored, rows)], names)
 
 
 def _summed_up(

@@ -7,7 +7,7 @@ import polars as pl
 
 from fourfold.config.reading import read_config
 from fourfold.faults import ConfigError, FourfoldError, suggestion
-from fourfold.gates.comparable import other_target
+from fourfold.gates.comparable import is_rewritten, other_target
 from fourfold.gates.matching import NEEDS_ID, same_rows
 from fourfold.gates.profile import PROFILE
 from fourfold.gates.stored import Stored, answering
@@ -73,6 +73,7 @@ def compare_runs(a: Result, b: Result, model: str | None = None) -> tuple[TwoRun
         for metric in MetricSet.of(read_config(second.folder / "config.yaml"))
         if metric.name in a.models[old].metrics.keys() & b.models[new].metrics.keys()
         and meanings[0].get(metric.name) == meanings[1].get(metric.name)
+        and not (is_rewritten(metric, first, old) or is_rewritten(metric, second, new))
     ]
     tolerance = a.models[old].errors.tolerance
     was_wrong, is_wrong = _wrong(before, tolerance), _wrong(after, tolerance)

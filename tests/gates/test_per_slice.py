@@ -39,3 +39,28 @@ def test_a_slice_with_nothing_to_test_does_not_pass_silently(tmp_path):
     rule = {"metric": "roc_auc", "at_least": 0.6, "slice": "shop"}
     result = Nightly(tmp_path, {"models": SUPPLIED, "slices": ["shop"], "gates": [rule]}).run(table)
     assert result.gates[0].outcome == "warn"
+
+
+def test_an_own_metric_can_fail_on_a_slice_and_is_not_compared_once_rewritten(tmp_path):
+    source = tmp_path / "hits.py"
+    source.write_text("def hits(a, b): return (a == b).mean()")
+    rules = [
+        {"metric": "hits", "at_least": 0.7, "slice": "shop"},
+        NO_WORSE | {"metric": "hits", "slice": "shop"},
+        NO_WORSE | {"metric": "hits"},
+    ]
+    own = {"hits": {"function": f"{source}:hits", "better": "higher"}}
+    settings = {"models": SUPPLIED, "slices": ["shop"], "gates": rules, "metrics": own}
+    nightly, table = Nightly(tmp_path, settings), scored_orders(600)
+    assert nightly.run(table).status == "passed"
+
+    source.write_text("def hits(a, b): return (a == b).mean()  # The same metric.")
+    turned = pl.when(pl.col("shop") == "east").then(1 - pl.col("p")).otherwise("p")
+    gates = nightly.run(scored_orders(600, 1, first_id=600).with_columns(p=turned)).gates
+    assert [gate.outcome for gate in gates] == ["fail", "warn", "fail"]
+    assert [gate.slices[0].slice for gate in gates[:2]] == ["shop=east"] * 2
+
+    source.write_text("def hits(a, b): return 100 * (a == b).mean()")
+    overall = nightly.run(table).gates[-1]
+    assert overall.outcome == "warn"
+    assert "the function behind hits gave other values" in overall.message
