@@ -11,6 +11,7 @@ from fourfold.analysis.flags import FLAGS, OTHER, Cause, Facts, own_flag
 from fourfold.analysis.mistakes import outputs
 from fourfold.analysis.subject import Subject
 from fourfold.data.table import Positions
+from fourfold.metrics.sweep import flags as flagged
 from fourfold.records.diagnosis import Category
 
 _PLAINLY_COMMONER, _COMMONER, _CLEARLY = 2.0, 1.1, 2.33
@@ -200,5 +201,15 @@ def _outcome(subject: Subject) -> pl.Expr:
     if predictions.score.ndim > 1:
         scores = ("prediction", short("score"), "label", short("label_score"))
         return pl.format('"{}" scored {} and the label "{}" {}', *scores)
-    line = "" if mistakes.threshold is None else f" against a threshold of {mistakes.threshold:.3g}"
-    return pl.format(f"scored {{}}{line}", short("score"))
+    if (threshold := mistakes.threshold) is None:
+        return pl.format("scored {}", short("score"))
+    if (flagged(predictions.score, threshold) != predictions.prediction).any():
+        return pl.format(
+            "scored {} against the threshold that the other folds chose", short("score")
+        )
+    # Rounded, a score just under the threshold would seem to reach it.
+    line = f"{threshold:.{_SCORE_DIGITS}g}"
+    is_near = short("score") == line
+    score = pl.when(is_near).then(pl.col("score").cast(pl.String)).otherwise(short("score"))
+    against = pl.when(is_near).then(pl.lit(f"{threshold:.15g}")).otherwise(pl.lit(line))
+    return pl.format("scored {} against a threshold of {}", score, against)

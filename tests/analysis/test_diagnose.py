@@ -310,3 +310,14 @@ def test_a_bad_category_is_refused(name, condition, message):
     table = make_table({"label": [0, 1], "x": [1, 2]})
     with pytest.raises(ConfigError, match=rf"errors\.categories\.{name}.*{message}"):
         check_errors(ErrorsConfig(categories={name: condition}), table)
+
+
+def test_a_reason_never_puts_the_score_on_the_other_side_of_its_threshold(tmp_path):
+    table = make_table({"label": [1, 0, 1], "x": [1, 2, 3]})
+    split = unsplit(table)
+    fixed = scored(table, split, [0.49996, 0.4, 0.9])
+    _, found = analyse(tmp_path / "fixed", table, split, {"m": fixed})
+    assert errors_of(found)["reason"][0].endswith("scored 0.49996 against a threshold of 0.5")
+    by_folds = replace(scored(table, split, [0.6, 0.4, 0.9], [1, 1, 1]), threshold=0.5)
+    _, found = analyse(tmp_path / "folds", table, split, {"m": by_folds})
+    assert errors_of(found)["reason"][0].endswith("the threshold that the other folds chose")
