@@ -10,6 +10,7 @@ from fourfold.config.models import Kind, ModelSpec
 from fourfold.config.root import Config
 from fourfold.data.table import Table
 from fourfold.faults import ConfigError
+from fourfold.metrics.metric import Metric
 from fourfold.metrics.registry import MetricSet, default_metric
 from fourfold.metrics.thresholds import DEFAULT_THRESHOLD, maximized
 from fourfold.models.spec import check_spec, output_of
@@ -46,6 +47,11 @@ def resolve(config: Config, table: Table) -> Config:
         for name, spec in config.models.items()
     }
     thresholds = {spec.threshold for spec in models.values()}
+    if config.threshold is not None and thresholds == {None}:
+        raise ConfigError(
+            "threshold would have no effect: every model gives predictions, which decide the "
+            "counts. Remove threshold, or give a model a score and no prediction."
+        )
     shared = thresholds.pop() if len(thresholds) == 1 else None
     threshold = shared if config.threshold is None else config.threshold
     return config.model_copy(update={"models": models, "threshold": threshold})
@@ -64,7 +70,12 @@ def resolve_model(key: str, spec: ModelSpec, config: Config, table: Table) -> Mo
     if table.task != "binary":
         _refuse_binary_keys(f"{key}.", spec, ("threshold",), table)
     elif spec.threshold is None and spec.prediction is None and output != "prediction":
-        update["threshold"] = _threshold(spec, output, config)
+        update["threshold"] = _threshold(spec, output, config, metrics.get(config.metric))
+    if spec.threshold is not None and spec.prediction is not None:
+        raise ConfigError(
+            f'{key}.threshold would have no effect: the predictions in "{spec.prediction}" decide '
+            "the counts. To apply a threshold, give the model a score and no prediction."
+        )
     spec = spec.model_copy(update=update)
     if isinstance(spec.threshold, ThresholdRule):
         maximized(spec.threshold, metrics)
@@ -94,10 +105,11 @@ def _deciding_metric(config: Config) -> str:
     return metric.name
 
 
-def _threshold(spec: ModelSpec, output: str, config: Config) -> Threshold:
+def _threshold(spec: ModelSpec, output: str, config: Config, deciding: Metric) -> Threshold:
     if config.threshold is not None:
         return config.threshold
-    if spec.trains and config.metric in TUNED_FOR:
+    is_own = deciding.own and deciding.needs == "prediction"
+    if spec.trains and (is_own or deciding.name in TUNED_FOR):
         return ThresholdRule(maximize=config.metric)
     # Decision scores, such as a support vector machine's, divide the classes at 0.
     return 0.0 if output == "score" else DEFAULT_THRESHOLD

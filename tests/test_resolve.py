@@ -63,3 +63,21 @@ def test_decision_scores_divide_at_zero():
 def test_what_does_not_fit_the_table(table, keys, says):
     with pytest.raises(ConfigError, match=says):
         resolved(table, **keys)
+
+
+def test_an_own_metric_of_predictions_tunes_the_threshold_as_f1_does():
+    own = {"function": "sklearn.metrics:f1_score", "better": "higher"}
+    assert resolved(metrics={"m": own}, metric="m").threshold == ThresholdRule(maximize="m")
+    assert resolved(metrics={"m": own | {"takes": "score"}}, metric="m").threshold == 0.5
+
+
+def test_a_threshold_that_supplied_predictions_would_override_is_refused():
+    both = {"kind": "supplied", "score": "p", "prediction": "said"}
+    for keys in (
+        {"models": {"a": both}, "threshold": {"recall_at_least": 0.9}},
+        {"models": {"a": both | {"threshold": 0.3}}},
+    ):
+        with pytest.raises(ConfigError, match="threshold would have no effect"):
+            resolved(**keys)
+    mixed = resolved(models={"a": both, "b": {"kind": "linear"}}, threshold=0.3)
+    assert [spec.threshold for spec in mixed.models.values()] == [None, 0.3]
