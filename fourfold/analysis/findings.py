@@ -42,6 +42,8 @@ def _describe(found: Found, inside: Array, predictions: Predictions, wrong: Arra
         finding = (
             f"{_percent(value.value)} of rows are errors, against {_percent(rest.value)} elsewhere."
         )
+        if (value.value or 0) <= (rest.value or 0):
+            finding = f"It shows in the scores and not in the decisions: {finding}"
     weak = WeakSlice(
         rule=rule(found.conditions),
         columns=tuple(dict.fromkeys(condition.column for condition in found.conditions)),

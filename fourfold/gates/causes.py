@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fourfold.checks.codes import listed
-from fourfold.gates.change import doubts
+from fourfold.gates.change import LEVEL, doubts
 from fourfold.gates.drift import MOST_NAMED, drift_sentence
 from fourfold.gates.judge import Match
 from fourfold.gates.today import Today
@@ -91,7 +91,9 @@ def _shares(importance: dict[str, float]) -> dict[str, float]:
 
 
 def _by_elimination(match: Match, today: Today, change: Change) -> Iterator[str]:
-    outcome, model = doubts(change, today.metrics.get(change.metric))
+    """Only a clear fall needs a culprit: the likeliest cause of any other is chance."""
+    found = doubts(change, today.metrics.get(change.metric))
+    outcome, model = (doubt if doubt is not None and doubt < LEVEL else None for doubt in found)
     pair = match.pairing.pair
     if model is not None and today.config.models[match.new].trains:
         yield "The reference's model does better on the same rows, so look at the training rows."

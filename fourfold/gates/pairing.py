@@ -4,13 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fourfold.config.metrics import ThresholdRule
+from fourfold.data.hashing import mix
 from fourfold.data.table import Positions
 from fourfold.faults import FourfoldError
 from fourfold.gates.keys import moments
 from fourfold.gates.matching import NEEDS_ID, same_rows, unseen_rows
 from fourfold.gates.stored import Stored, answering
 from fourfold.gates.today import Today
+from fourfold.metrics.decide import tune
 from fourfold.metrics.predictions import Predictions
+from fourfold.metrics.scored import Scored
 
 FEW_ROWS = 30
 
@@ -83,11 +87,36 @@ def _pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
         advice = "" if today.profile.naming.by_id else f" {NEEDS_ID}"
         note = f"Too few test rows are known to be in both runs to pair the models.{advice}"
         return replace(found, note=note + obstacle)
+    if rule := _cross_fitted_rule(reference, old, today, new):
+        shared = _tuned_alike(shared, rule, today)
     sample = "a sample of " if before.naming.sampled or today.profile.naming.sampled else ""
     note = (
         f"The stored predictions were paired on {sample}{len(here):,} rows that both runs judged."
     )
     return replace(found, pair=shared, note=note + obstacle)
+
+
+def _cross_fitted_rule(reference: Stored, old: str, today: Today, new: str) -> ThresholdRule | None:
+    """The rule by which both runs chose a threshold for each fold, if they did."""
+    assert reference.profile
+    rule = today.config.models[new].threshold
+    if today.split.held_out or not isinstance(rule, ThresholdRule):
+        return None
+    is_same = reference.profile.models[old]["threshold"] == today.profile.models[new]["threshold"]
+    return rule if is_same else None
+
+
+def _tuned_alike(pair: Pair, rule: ThresholdRule, today: Today) -> Pair:
+    """Folds move as rows are added, and their thresholds too, which is no change of the model.
+
+    So both sides choose theirs again, on the same rows and folds.
+    """
+
+    def tuned(side: Predictions) -> Predictions:
+        scored = Scored(rows=pair.rows, predictions=side, is_test=None)
+        return tune(scored, rule, today.metrics, lambda: mix(pair.rows.astype(np.uint64))).judged
+
+    return replace(pair, before=tuned(pair.before), after=tuned(pair.after))
 
 
 def _disagree(stored: Pair, rescored: Pair) -> bool:

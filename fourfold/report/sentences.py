@@ -117,12 +117,11 @@ def status(result: Result) -> str:
 def since_reference(result: Result) -> str:
     """What changed since the reference run."""
     if not (reference := result.reference):
-        return "There is no earlier run to compare with."
+        return "There is no reference run to compare with."
     since = f"the reference run of {reference.started[:10]}"
     if reference.not_comparable or not (change := result.change):
-        return (
-            f"Not comparable with {since}: {reference.not_comparable or 'it has no such metric.'}"
-        )
+        why = reference.not_comparable or "there was no such metric"
+        return f"Not comparable with {since}, where {why}."
     before, now = (digits(value, change.metric) for value in (change.outcome.a, change.outcome.b))
     if (gap := change.outcome.difference.value) is None:
         return f"{change.metric} cannot be measured now, and was {before} in {since}."
@@ -156,8 +155,9 @@ def where_wrong(result: Result) -> str:
     assert result.best
     model, text = result.models[result.best], errors(result, result.best)
     if model.weak_slices:
-        weak = model.weak_slices[0]
-        return f"{text} The clearest weak slice is [{weak.rule}]. {weak.finding}"
+        weak = min(model.weak_slices, key=lambda one: one.kind != "wrong")
+        text += f" The clearest weak slice is [{weak.rule}]. {weak.finding}"
+        return text if weak.kind == "wrong" else f"{text} These rows may simply be hard to predict."
     return f"{text} No weak slice was found." if model.slice_search.outcome == "none" else text
 
 

@@ -110,3 +110,22 @@ def test_a_higher_error_fails_in_regression(tmp_path):
     nightly.run(shuffled(table, "late", 0.1))
     assert nightly.run(table).change.verdict == "better"
     assert nightly.run(shuffled(table, "late", 0.5)).status == "gate_failed"
+
+
+def test_the_same_scores_are_the_same_model_though_cross_fitted_thresholds_move(tmp_path):
+    rule = {"metric": "precision", "no_worse_than": "reference"}
+    settings = {"models": SUPPLIED, "threshold": {"maximize": "f1"}, "gates": [rule]}
+    nightly, old = Nightly(tmp_path, settings), scored_orders(600)
+    nightly.run(old)
+    new = pl.concat([old, scored_orders(600, 1, 600)])
+    assert nightly.run(new).gates[0].change.paired.difference.value == 0
+    changed = nightly.run(new, {"threshold": {"recall_at_least": 0.99}})
+    assert changed.gates[0].change.paired.difference.high < 0
+
+
+def test_a_fall_that_may_be_chance_is_blamed_on_nothing(tmp_path):
+    nightly = Nightly(tmp_path, {"models": SUPPLIED})
+    first, second = sorted((scored_orders(300, k, 300 * k) for k in (0, 1)), key=auc, reverse=True)
+    nightly.run(first)
+    result = nightly.run(second)
+    assert (result.change.verdict, result.causes) == ("maybe_worse", ())
