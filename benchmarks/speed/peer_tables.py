@@ -13,7 +13,6 @@ def pysubgroup_search(path: Path) -> Work:
     import pysubgroup as ps
 
     frame = pd.read_parquet(path)
-    # As categories, on which it is several times faster than on strings.
     frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
 
     def work() -> Answers:
@@ -22,6 +21,7 @@ def pysubgroup_search(path: Path) -> Work:
         task = ps.SubgroupDiscoveryTask(
             data, ps.BinaryTarget("wrong", True), selectors, ps.WRAccQF(), MOST_SLICES, DEPTH
         )
+        # Faster here than its Apriori and its beam search.
         found = ps.DFS(ps.BitSetRepresentation).execute(task).to_descriptions()
         columns = [{one.attribute_name for one in rule.selectors} for _, rule in found]
         return {"finds the planted slice": PLANTED in columns}

@@ -20,6 +20,8 @@ COMMANDS = (
 """Each is a click command of that name, in a module of that name that imports little at its top."""
 VALIDATING = {"demo", "run", "check", "loop"}
 HELP = ("-h", "--help")
+RARE_FULL_COLLECTIONS = (700, 10, 1000)
+"""By default, a fifth of the time of imports goes into searching old modules for garbage."""
 INTERRUPTED = 128 + signal.SIGINT
 
 
@@ -71,6 +73,7 @@ def main() -> NoReturn:
     if not os.environ.get("FOURFOLD_DEBUG"):
         # Libraries warn programmers, with lines of source. What users must know is in the checks.
         warnings.simplefilter("ignore")
+    gc.set_threshold(*RARE_FULL_COLLECTIONS)
     with _head_start(sys.argv[1:]):
         status = exit_status()
     if status == INTERRUPTED:
