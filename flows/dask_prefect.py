@@ -27,7 +27,7 @@ def orchestrated_on_dask(
 ) -> Iterator[Stages]:
     from prefect_dask.client import PrefectDaskClient
 
-    def submit(client: Client, key: str, name: str, call: Call) -> Future:
+    def submit(client: Client, key: str, name: str, call: Call) -> Future[Any]:
         # The arguments are bound here, since Prefect and Dask each search and copy parameters.
         task = as_task(name, lambda: call.task(*call.arguments))
         return client.submit(task, key=key, parameters={}, return_type="state")

@@ -19,11 +19,11 @@ from fourfold.store.cache import Cache, versions
 
 POLL_SECONDS = 5
 INSTALL = "Install the same release of fourfold[dask] for the scheduler and every worker."
-Submit = Callable[[Client, str, str, Call], Future]
+Submit = Callable[[Client, str, str, Call], Future[Any]]
 """Takes a client, a key that no other task has, the stage's name and the call."""
 
 
-def _submit_plainly(client: Client, key: str, name: str, call: Call) -> Future:
+def _submit_plainly(client: Client, key: str, name: str, call: Call) -> Future[Any]:
     return client.submit(functools.partial(with_retries, name, call), key=key)
 
 
@@ -78,7 +78,7 @@ def _on_worker(ours: str, task: Callable[..., Any], cache: Cache, *arguments: An
 @dataclass(frozen=True)
 class _Remote:
     name: str
-    future: Future
+    future: Future[Any]
 
     def result(self) -> Any:
         """Dask gives the task of a worker that died to another."""

@@ -100,7 +100,11 @@ class Stages:
 def direct_stages() -> Iterator[Stages]:
     """Stages in threads of this process."""
     pool = ThreadPoolExecutor(cpu_count(), thread_name_prefix="stage")
-    launch, wait = functools.partial(pool.submit, with_retries), True
+    wait = True
+
+    def launch(name: str, call: Call) -> Pending:
+        return pool.submit(with_retries, name, call)
+
     try:
         yield Stages(launch, launch)
     except KeyboardInterrupt:

@@ -142,7 +142,7 @@ def analyze_errors(
             name,
             _values(scored),
             config.models,
-            trained and trained.get(),
+            trained.get() if trained else None,
             rows.table.get(),
             rows.split.get(),
             config.errors,

@@ -130,7 +130,7 @@ def _manifest(folder: Path) -> bytes:
     for path in _files(folder):
         if path != folder / MANIFEST:
             with path.open("rb") as file:
-                digest = hashlib.file_digest(file, xxhash.xxh3_64)  # type: ignore[arg-type]
+                digest = hashlib.file_digest(file, xxhash.xxh3_64)
             digests[str(path.relative_to(folder))] = digest.hexdigest()
     return json.dumps(digests).encode()
 
