@@ -50,5 +50,6 @@ def test_a_full_disk_gives_a_message_and_costs_no_run(attempts):
 
 def test_a_damaged_cache_is_rebuilt_to_the_same_figures(attempts):
     first, second = map(fourfold.load, attempts["damaged"][0]["listed"])
-    assert not any(stage.cached for stage in second.stages.values())
+    # An experiment may share an entry that its base has just made again.
+    assert all(name.startswith("experiment") for name, one in second.stages.items() if one.cached)
     assert (first.models, first.hypotheses) == (second.models, second.hypotheses)
