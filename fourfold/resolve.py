@@ -54,7 +54,10 @@ def resolve(config: Config, table: Table) -> Config:
         )
     shared = thresholds.pop() if len(thresholds) == 1 else None
     threshold = shared if config.threshold is None else config.threshold
-    return config.model_copy(update={"models": models, "threshold": threshold})
+    # Costs that only one model's rule names still measure the others, wherever that model goes.
+    has_costs = isinstance(threshold, ThresholdRule) and threshold.cost
+    cost = config.cost if has_costs else MetricSet.of(config).cost
+    return config.model_copy(update={"models": models, "threshold": threshold, "cost": cost})
 
 
 def resolve_model(key: str, spec: ModelSpec, config: Config, table: Table) -> ModelSpec:
@@ -110,7 +113,7 @@ def _threshold(spec: ModelSpec, output: str, config: Config, deciding: Metric) -
         return config.threshold
     is_own = deciding.own and deciding.needs == "prediction"
     if spec.trains and (is_own or deciding.name in TUNED_FOR):
-        return ThresholdRule(maximize=config.metric)
+        return ThresholdRule.model_validate({"maximize": deciding.name})
     # Decision scores, such as a support vector machine's, divide the classes at 0.
     return 0.0 if output == "score" else DEFAULT_THRESHOLD
 

@@ -81,3 +81,10 @@ def test_a_threshold_that_supplied_predictions_would_override_is_refused():
             resolved(**keys)
     mixed = resolved(models={"a": both, "b": {"kind": "linear"}}, threshold=0.3)
     assert [spec.threshold for spec in mixed.models.values()] == [None, 0.3]
+
+
+def test_the_costs_of_one_models_rule_become_the_runs():
+    rule = {"cost": {"fp": 1, "fn": 2}}
+    models = {"a": {"kind": "dummy", "threshold": rule}, "b": {"kind": "linear"}}
+    assert resolved(models=models, metric="cost").cost.model_dump() == rule["cost"]
+    assert resolved(threshold=rule).cost is None

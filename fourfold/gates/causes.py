@@ -27,7 +27,10 @@ def find_causes(
         key=lambda one: -one.effect * max(importance.get(one.name, 0.0), 0.0),
     )
     surest = [*_relabelled(match), *_settings(match, today)]
-    if not (surest or _could_explain([one.name for one in features], match, today)):
+    # What follows is guessed from the fall itself, and the likeliest cause of a dip is chance.
+    if change.verdict == "worse" and not (
+        surest or _could_explain([one.name for one in features], match, today)
+    ):
         faded = _faded(importance, today.importance[match.new])
         explained = _could_explain(list(faded), match, today)
         surest += faded.values() if explained else _by_elimination(match, today, change)
@@ -91,7 +94,6 @@ def _shares(importance: dict[str, float]) -> dict[str, float]:
 
 
 def _by_elimination(match: Match, today: Today, change: Change) -> Iterator[str]:
-    """Only a clear fall needs a culprit: the likeliest cause of any other is chance."""
     found = doubts(change, today.metrics.get(change.metric))
     outcome, model = (doubt if doubt is not None and doubt < LEVEL else None for doubt in found)
     pair = match.pairing.pair
