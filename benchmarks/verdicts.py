@@ -40,7 +40,7 @@ from fourfold.stats.refits import other_seeds
 
 TRAIN_ROWS, VALIDATION_ROWS = 4_000, 200
 TEST_ROWS = (5_000, 40_000)
-HINTS = {5_000: 0.49, 40_000: 0.375}
+HINTS = {5_000: 0.475, 40_000: 0.355}
 """How closely an added column follows a hidden cause of the label. Each is set so that the gain
 at that size is about three standard errors beyond the margin; the table shows what it came to."""
 MOST_FALSE, LEAST_POWER = 0.05, 0.80
