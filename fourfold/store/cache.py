@@ -23,6 +23,7 @@ import pydantic_core
 import xxhash
 from filelock import FileLock
 
+from fourfold.faults import FourfoldError
 from fourfold.store import codec
 
 T = TypeVar("T")
@@ -87,11 +88,17 @@ class Cache:
         started = time.perf_counter()
         described = pydantic_core.to_json((versions(), inputs), fallback=lambda h: h.key)
         folder = self.root / f"{stage}-{xxhash.xxh3_128_hexdigest(described)}"
-        with FileLock(self.root / f"{folder.name}.lock"):
-            if cached := _is_whole(folder):
-                os.utime(folder)
-            else:
-                self._build(folder, make, confirm)
+        try:
+            with FileLock(self.root / f"{folder.name}.lock"):
+                if cached := _is_whole(folder):
+                    os.utime(folder)
+                else:
+                    self._build(folder, make, confirm)
+        except OSError:
+            if self.scratch.is_dir():
+                raise
+            # Another stage has failed and ended the run, so this one must not be tried again.
+            raise FourfoldError(f"{self.scratch} was removed while {stage} was at work.") from None
         return Handle(folder, time.perf_counter() - started, cached)
 
     def _build(

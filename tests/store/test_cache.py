@@ -1,6 +1,7 @@
 import json
 import os
 import pickle
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from fourfold.config.models import ModelSpec
+from fourfold.faults import FourfoldError
 from fourfold.records.performance import Estimate
 from fourfold.store import codec
 from fourfold.store.cache import Cache
@@ -83,3 +85,9 @@ def test_an_entry_can_name_only_our_own_classes(tmp_path, name):
     (tmp_path / codec.INDEX).write_text(json.dumps(["record", name, {}]))
     with pytest.raises(TypeError, match="cannot hold"):
         codec.restore(tmp_path)
+
+
+def test_a_stage_that_outlives_its_run_is_not_worth_retrying(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    with pytest.raises(FourfoldError, match="was removed"):
+        Cache(tmp_path, scratch).get("slow", (), lambda _: shutil.rmtree(scratch))
