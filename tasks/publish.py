@@ -61,10 +61,10 @@ def publish(
 
 def describe_data(work: Workspace, data: Checked, stages: dict[str, Stage]) -> Result:
     return replace(
-        _outline(work, data.config, data.table and data.table.get(), stages),
+        _outline(work, data.config, data.table.get() if data.table else None, stages),
         status="data_refused" if data.refusal else "passed",
         reason=data.refusal,
-        split=data.split and data.split.get().summary(),
+        split=data.split.get().summary() if data.split else None,
         checks=data.checks,
     )
 

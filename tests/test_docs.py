@@ -70,7 +70,9 @@ def test_a_walk_through_works_and_prints_what_it_shows(name, after_the_demo, cap
             with Path(named[1]).open("a", encoding="utf-8") as config:
                 config.write(block)
         for call in calls(block) if language == "sh" else ():
-            status, printed, err = command(capsys, *call, *["--direct"] * (call[0] in ("run", "loop")))
+            status, printed, err = command(
+                capsys, *call, *["--direct"] * (call[0] in ("run", "loop"))
+            )
             assert status == 0, err
         if language == "text":
             # Figures may differ in their last digit between versions of the libraries.
@@ -98,7 +100,9 @@ def keys_of(annotation):
 
 def test_the_references_are_complete():
     config, results = text("config.md"), text("results.md")
-    assert [key for key in keys_of(Config) if not re.search(rf"[`.]{key}`|## {key}\n", config)] == []
+    assert [
+        key for key in keys_of(Config) if not re.search(rf"[`.]{key}`|## {key}\n", config)
+    ] == []
     fields = [*Result.__dataclass_fields__, *ModelResult.__dataclass_fields__]
     assert [field for field in fields if f"`{field}`" not in results] == []
     assert [word for word in fourfold.commands if f"`{word}" not in text("commands.md")] == []
