@@ -147,9 +147,12 @@ def _resolved(
     """A threshold that was only a default gives way to the default of the changed model.
 
     Decision scores divide at 0 and probabilities at 0.5, so neither may inherit the other's.
+    Supplied predictions take none.
     """
     unset = {"threshold": None}
-    if base.threshold is not None and not has_threshold:
+    if spec.prediction is not None and not has_threshold:
+        spec = spec.model_copy(update=unset)
+    elif base.threshold is not None and not has_threshold:
         bare = config.model_copy(update=unset)
         default = resolve_model(key, base.model_copy(update=unset), bare, table).threshold
         if default == base.threshold:

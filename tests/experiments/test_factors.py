@@ -158,3 +158,10 @@ def test_a_fingerprint_names_the_change_however_it_is_written():
     assert mark({"params.max_depth": 3}) == same != mark({"params.max_depth": 4})
     assert mark({"threshold": 0.3}) != mark({"threshold": 0.4})
     assert same == "c169938c6f3eedd0", "stored ledgers hold this value"
+
+
+def test_supplied_predictions_replace_a_threshold_and_take_no_new_one():
+    assert planned({"prediction": "flag"}, "live", {"threshold": 0.3}).spec.threshold is None
+    both = {"models": {"live": {"kind": "supplied", "score": "old", "prediction": "flag"}}}
+    with pytest.raises(ConfigError, match="threshold would have no effect"):
+        planned({"threshold": 0.3}, "live", both)
