@@ -17,7 +17,8 @@ TEN_ROWS = ROOT / "configs/ten-rows.yaml"
 def store(tmp_path_factory):
     out = tmp_path_factory.mktemp("ledger")
     other = {"hypotheses.higher": {"change": {"threshold": 0.7}, "metric": "precision"}}
-    for settings in ({}, other, {"name": "again"}, {"name": "halved", "split.test": 0.5}):
+    halved = {"name": "halved", "split.test": 0.5, "split.validation": 0.49}
+    for settings in ({}, other, {"name": "again"}, halved):
         fourfold.evaluate(TEN_ROWS, settings=settings, out=out)
     return out
 
