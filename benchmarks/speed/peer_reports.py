@@ -46,7 +46,8 @@ def evidently(frame: pd.DataFrame, folder: Path) -> float:
     data = Dataset.from_pandas(frame, DataDefinition(classification=[task]))
     found = Report([ClassificationPreset()]).run(data)
     found.save_html(str(folder / "report.html"))
-    return next(m["value"] for m in found.dict()["metrics"] if m["metric_name"] == "RocAuc()")
+    values = {one["metric_name"].partition("(")[0]: one["value"] for one in found.dict()["metrics"]}
+    return float(values["RocAuc"])
 
 
 def mlflow(frame: pd.DataFrame, folder: Path) -> float:
