@@ -15,7 +15,8 @@ def trigger(config: Path) -> None:
     It returns at once. A run follows within seconds, or after the one that is under way.
 
     \b
-    Example:
+    Examples:
+      fourfold trigger churn.yaml
       ./export_labels.sh && fourfold trigger churn.yaml
     """
     from fourfold.flows.serving import supervisor

@@ -236,5 +236,6 @@ def _refuse_third(target: Outcomes, labels: Sequence[str], spellings: Mapping[st
         commonest,
         f", a third label beside {listed(commonest)}",
         "data.positive and a single score column are for two labels. Mend the label, or list it "
-        "in data.missing. For more classes, set task: multiclass and give a score for each.",
+        "in data.missing. For more classes, set task: multiclass and give a score for each. "
+        "For a quantity, give the model's output as its prediction (--prediction).",
     )

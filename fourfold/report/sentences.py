@@ -80,7 +80,7 @@ def _lead(result: Result) -> str:
             text += f", and its lead over {result.baseline} could be luck among so many models"
         case "level" if result.baseline and result.baseline not in level:
             level.append(result.baseline)
-    return f"{text}, but it cannot be told from {listed(level)}." if level else f"{text}."
+    return f"{text}, but it is not clearly better than {listed(level)}." if level else f"{text}."
 
 
 def _standing(result: Result, name: str) -> Literal["ahead", "lucky", "behind", "level"] | None:

@@ -47,7 +47,7 @@ def test_the_first_screen_answers_five_questions(churn, show):
 
 def test_the_slider_matches_the_exported_sweep(churn, show):
     slider = show(churn).locator("[data-slider]:visible")
-    sweep = pl.read_parquet(Path(churn.run_dir, "sweeps", f"{churn.best}.parquet"))
+    sweep = pl.read_parquet(Path(churn.run_dir, "sweeps", f"{churn.best}.parquet"), glob=False)
     stop = slider.locator("[type=range]")
     for place in range(0, int(stop.get_attribute("max")), 47):
         stop.fill(str(place))
@@ -75,7 +75,7 @@ def test_the_error_browser_filters(churn, show):
     page = show(churn)
     page.select_option("#model", label="tree")
     browser = page.locator("[data-browser]:visible")
-    table = pl.read_parquet(Path(churn.run_dir, "errors/tree/false_negatives.parquet"))
+    table = pl.read_parquet(Path(churn.run_dir, "errors/tree/false_negatives.parquet"), glob=False)
 
     def matching():
         return int(browser.locator("[data-shown]").inner_text().split()[3])

@@ -38,8 +38,8 @@ def run(higher_is_better, low, high, as_good=(), p_value=0.02):
         (run(False, -0.2, -0.1), "and clearly beats old."),
         (run(False, 0.1, 0.2), "yet old clearly beats it on the test rows."),
         (run(False, 0.1, 0.2, ("old",)), "yet old clearly beats it on the test rows."),
-        (run(True, -0.1, 0.2), "rows, but it cannot be told from old."),
-        (run(True, 0.1, 0.2, ("tree",)), "beats old, but it cannot be told from tree."),
+        (run(True, -0.1, 0.2), "rows, but it is not clearly better than old."),
+        (run(True, 0.1, 0.2, ("tree",)), "beats old, but it is not clearly better than tree."),
     ],
 )
 def test_a_lead_is_called_clear_only_when_its_interval_says_so(result, ends):
