@@ -106,7 +106,7 @@ def export(
         write_predictions(scored.get(), rows.table.get(), rows.split.get(), path)
         if (sweep := aggregated.get().sweep) is not None:
             (folder / "sweeps").mkdir()
-            sweep.write_parquet(folder / "sweeps" / f"{name}.parquet")
+            sweep.sink_parquet(folder / "sweeps" / f"{name}.parquet")
 
     return cache.get("export", (name, scored, aggregated), make)
 

@@ -56,6 +56,8 @@ def diagnose(
     """Analyse the model `name`, and write its tables into `folder`."""
     tuning = Subject(name, scored, specs, table, split, errors, on_test=False)
     shown = replace(tuning, on_test=True) if errors.rows == "test" and split.held_out else tuning
+    # First, while the arrays that the subject keeps do not yet take up memory.
+    gaps = find_gaps(table, slices, tuning.rows, tuning.predictions, tuning.mistakes.wrong)
     weak_slices, search = skipped("the dummy reads no input")
     importance: dict[str, float] = {}
     importance_note = None
@@ -83,7 +85,7 @@ def diagnose(
         slice_search=search,
         importance=importance,
         importance_note=importance_note,
-        gaps=find_gaps(table, slices, tuning.rows, tuning.predictions, tuning.mistakes.wrong),
+        gaps=gaps,
         review=review,
     )
 
@@ -144,7 +146,7 @@ def _write_errors_of(
     subject = categories.facts.subject
     pushes = [] if trained is None else [pushed_by(subject, trained, places)]
 
-    def own(batch: slice) -> pl.DataFrame:
+    def own(batch: Positions) -> pl.DataFrame:
         return categories.rows(places[batch]).hstack([column[batch] for column in pushes])
 
     write_table(folder, stem, subject.table, subject.rows[places], own)

@@ -18,7 +18,7 @@ def fingerprints(table: Table, columns: tuple[Column, ...]) -> Array:
     if not columns:
         return np.zeros(table.rows, dtype=np.uint64)
     cells = pl.struct(pl.col(column.key).alias(str(i)) for i, column in enumerate(columns))
-    return table.frame.select(cells.hash()).collect().to_series().to_numpy()
+    return table.series(cells.hash()).to_numpy()
 
 
 def draw(content: Array, predictions: Predictions) -> Array:

@@ -124,7 +124,7 @@ def _unseen_input(facts: Facts) -> Iterator[Cause]:
 
 def _missing_input(facts: Facts) -> Iterator[Cause]:
     subject = facts.subject
-    empty = subject.table.frame.select(pl.col(c.key).is_null() for c in subject.inputs).collect()
+    empty = subject.table.read(pl.col(c.key).is_null() for c in subject.inputs)
     for column, mask in zip(subject.inputs, empty, strict=True):
         if mask.any():
             yield Cause(subject.own(mask), pl.lit(f"{column.name} is missing"), (column.name,))
@@ -132,7 +132,7 @@ def _missing_input(facts: Facts) -> Iterator[Cause]:
 
 def _weak_slice(facts: Facts) -> Iterator[Cause]:
     tests = [holds(one.conditions).alias(str(i)) for i, one in enumerate(facts.weak_slices)]
-    masks = facts.subject.table.frame.select(tests).collect()
+    masks = facts.subject.table.read(tests)
     for one, mask in zip(facts.weak_slices, masks, strict=True):
         verdict = "the model is off" if one.kind == "wrong" else "rows are hard"
         reason = f"{verdict} where {one.rule}; " + pl.col("outcome")

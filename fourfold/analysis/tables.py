@@ -1,7 +1,8 @@
 """Tables of rows, written a batch at a time as CSV for people and Parquet for programs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from fourfold.data.export import append_csv, with_inputs
 from fourfold.data.table import Positions, Table
 from fourfold.metrics.predictions import Array
 
-_BATCH_CELLS = 20_000_000
+_BATCH_CELLS = 10_000_000
 _OWN_COLUMNS = 10
 
 
@@ -22,17 +23,22 @@ def worst_first(mask: Array, badness: Callable[[Array], Array]) -> Positions:
 
 
 def write_table(
-    folder: Path, stem: str, table: Table, rows: Positions, own: Callable[[slice], pl.DataFrame]
+    folder: Path, stem: str, table: Table, rows: Positions, own: Callable[[Array], pl.DataFrame]
 ) -> None:
-    """These rows in this order, each with its inputs. `own` gives our columns for some of them."""
+    """These rows in this order, each with its inputs.
+
+    `own` gives our columns for some of them, by their places in `rows`.
+    """
+
+    def make(places: Array) -> pl.DataFrame:
+        return with_inputs(own(places), table, rows[places])
+
     size = _BATCH_CELLS // (len(table.columns) + _OWN_COLUMNS)
-    parts = []
+    parts: list[Path] = []
     with (folder / f"{stem}.csv").open("wb") as file:
-        for start in range(0, max(len(rows), 1), size):
-            batch = slice(start, start + size)
-            frame = with_inputs(own(batch), table, rows[batch])
+        for frame in _batches(rows, size, make, folder):
             append_csv(frame, file)
-            parts.append(folder / f"{stem}.{start}.part")
+            parts.append(folder / f"{stem}.{len(parts)}.part")
             frame.write_parquet(parts[-1], compression="lz4", statistics=False)
     whole = folder / f"{stem}.parquet"
     if len(parts) == 1:
@@ -41,3 +47,33 @@ def write_table(
     pl.scan_parquet(parts, glob=False).sink_parquet(whole, compression="lz4", statistics=False)
     for part in parts:
         part.unlink()
+
+
+def _batches(
+    rows: Positions, size: int, make: Callable[[Array], pl.DataFrame], folder: Path
+) -> Iterator[pl.DataFrame]:
+    """An external sort, so that the table is read once however many batches there are.
+
+    Rows that lie together in the table are made together, and wait on disk for their batch.
+    """
+    if len(rows) <= size:
+        yield make(np.arange(len(rows)))
+        return
+    starts = range(0, len(rows), size)
+    runs = [np.sort(run) for run in np.split(np.argsort(rows), starts[1:])]
+    bounds = [run.searchsorted([*starts, len(rows)]) for run in runs]
+    with TemporaryDirectory(dir=folder) as scratch:
+        paths = [Path(scratch, str(number)) for number in range(len(runs))]
+        for run, path in zip(runs, paths, strict=True):
+            make(run).write_parquet(
+                path, compression="lz4", statistics=False, row_group_size=1 + size // len(runs)
+            )
+        for batch in range(len(starts)):
+            pieces, places = [], []
+            for run, bound, path in zip(runs, bounds, paths, strict=True):
+                first, last = bound[batch : batch + 2].tolist()
+                pieces.append(
+                    pl.scan_parquet(path, glob=False).slice(first, last - first).collect()
+                )
+                places.append(run[first:last])
+            yield pl.concat(pieces, rechunk=True)[np.argsort(np.concatenate(places))]

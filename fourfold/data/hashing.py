@@ -17,6 +17,8 @@ Hashes = NDArray[np.uint64]
 
 # Up to 15 digits, which a float holds exactly.
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,14})(\.0+)?$"
+_BLOCK = 1 << 14
+"""Few enough values to stay in the processor's cache from one step of the mix to the next."""
 
 
 def hash_rows(
@@ -44,11 +46,13 @@ def salted(hashes: Hashes, salt: int) -> Hashes:
 def mix(bits: Hashes) -> Hashes:
     """SplitMix64: one to one, and each bit of the input reaches every bit of the output."""
     mixed = bits + np.uint64(0x9E3779B97F4A7C15)
-    mixed ^= mixed >> np.uint64(30)
-    mixed *= np.uint64(0xBF58476D1CE4E5B9)
-    mixed ^= mixed >> np.uint64(27)
-    mixed *= np.uint64(0x94D049BB133111EB)
-    mixed ^= mixed >> np.uint64(31)
+    for start in range(0, len(mixed), _BLOCK):
+        block = mixed[start : start + _BLOCK]
+        block ^= block >> np.uint64(30)
+        block *= np.uint64(0xBF58476D1CE4E5B9)
+        block ^= block >> np.uint64(27)
+        block *= np.uint64(0x94D049BB133111EB)
+        block ^= block >> np.uint64(31)
     return mixed
 
 

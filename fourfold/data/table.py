@@ -14,8 +14,8 @@ from fourfold.records.table import ColumnSummary, ColumnType, DataSummary, Role,
 
 Positions = NDArray[np.integer[Any]]
 """Rows by their place in the table, from 0. Users see the `row` column instead."""
-WHOLE_ROWS, FEW = 200_000, 10
-"""Under a tenth of a large table's rows are picked while it streams by, to spare memory."""
+STRETCH_ROWS = 1 << 20
+"""Rows scanned at a time. A scan keeps all that it has read of a file in memory until it ends."""
 
 
 @dataclass(frozen=True)
@@ -76,19 +76,28 @@ class Table:
         """The columns with one of these roles, by name, so that their order never matters."""
         return tuple(sorted((c for c in self.columns if c.role in roles), key=lambda c: c.name))
 
-    def read(self, keys: Iterable[str], rows: Positions | None = None) -> pl.DataFrame:
-        """Some columns of `frame`, for all rows or for these, in the order given."""
-        frame = self.frame.select(list(dict.fromkeys(keys)))
-        if rows is None:
-            return frame.collect()
-        if self.rows <= max(WHOLE_ROWS, FEW * len(rows)):
-            return frame.collect()[rows]
-        wanted, order = np.unique(rows, return_inverse=True)
-        among = pl.Series(wanted, dtype=pl.get_index_type()).implode()
-        found = frame.with_row_index("position").filter(pl.col("position").is_in(among))
-        return found.drop("position").collect()[order]
+    def read(self, keys: Iterable[str | pl.Expr], rows: Positions | None = None) -> pl.DataFrame:
+        """Some columns of `frame`, for all rows or for these, in the order given.
 
-    def series(self, key: str, rows: Positions | None = None) -> pl.Series:
+        An expression must be of one row at a time: it never sees the whole table.
+        """
+        wanted = list({k if isinstance(k, str) else i: k for i, k in enumerate(keys)}.values())
+        if not wanted:
+            return pl.DataFrame()
+        picked = np.full(self.rows, rows is None)
+        if rows is not None:
+            picked[rows] = True
+        parts = []
+        for start in range(0, self.rows, STRETCH_ROWS):
+            if (mask := picked[start : start + STRETCH_ROWS]).any():
+                part = self.frame.slice(start, len(mask)).select(wanted)
+                parts.append((part if mask.all() else part.filter(pl.Series(mask))).collect())
+        found = pl.concat(parts) if parts else self.frame.clear().select(wanted).collect()
+        if rows is None or np.all(rows[1:] > rows[:-1]):
+            return found
+        return found[np.unique(rows, return_inverse=True)[1]]
+
+    def series(self, key: str | pl.Expr, rows: Positions | None = None) -> pl.Series:
         return self.read([key], rows).to_series()
 
     @cached_property

@@ -11,6 +11,7 @@ from fourfold.data.sides import Split
 from fourfold.data.table import Table
 from fourfold.metrics.aggregate import Aggregate
 from fourfold.metrics.metric import Metric
+from fourfold.metrics.predictions import Array
 from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.sweep import Sweep
 from fourfold.models.inputs import Inputs
@@ -73,14 +74,18 @@ def gather(
 
 
 def _best_threshold(
-    frame: pl.DataFrame, deciding: Metric, metrics: MetricSet
+    frame: pl.LazyFrame, deciding: Metric, metrics: MetricSet
 ) -> BestThreshold | None:
     """For the deciding metric if it has a best threshold worth having, or else for F1."""
-    if frame.height < 2:
+
+    def column(name: str) -> Array:
+        return frame.select(name).collect().to_series().to_numpy()
+
+    if len(thresholds := column("threshold")) < 2:
         return None
     metric = deciding if deciding.name in (*TUNED_FOR, "accuracy") else metrics.get("f1")
-    tp, fp = (np.append(frame[name].to_numpy(), 0) for name in ("tp", "fp"))
-    sweep = Sweep(frame["threshold"].to_numpy(), tp, fp)
+    tp, fp = (np.pad(column(name), (0, 1)) for name in ("tp", "fp"))
+    sweep = Sweep(thresholds, tp, fp)
     if not (tp[0] and fp[0]):
         return None
     match metric.formula, metrics.cost:

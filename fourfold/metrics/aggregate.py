@@ -26,7 +26,7 @@ class Aggregate:
     performance: Performance
     long: pl.DataFrame
     """split, slice, metric, value, low, high, rows; `by`, the slice's columns; and `note`."""
-    sweep: pl.DataFrame | None = None
+    sweep: pl.LazyFrame | None = None
     """threshold, tp, fp, fn, tn for every distinct score of the tuning rows, rising."""
 
 
@@ -70,7 +70,8 @@ def aggregate(
     del judged, tuning
     listed = _usual(full, probabilities, scored.threshold) if sweep is None else sweep
     points = tuple(full.point(threshold) for threshold in listed)
-    return Aggregate(performance=replace(performance, sweep=points), long=long, sweep=full.frame())
+    performance = replace(performance, sweep=points)
+    return Aggregate(performance=performance, long=long, sweep=full.frame().lazy())
 
 
 def _slices(

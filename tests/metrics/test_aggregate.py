@@ -48,7 +48,7 @@ def test_the_sweep_is_of_the_tuning_rows(tied, weighted):
     found, side = aggregated(p, sweep=(0.5, 2.0), **weights)
     rows = p.take(side == VALIDATION)
     expected = sk.confusion_matrix_at_thresholds(rows.label, rows.score, sample_weight=rows.weight)
-    full = found.sweep.select("tn", "fp", "fn", "tp", "threshold").reverse().to_numpy()
+    full = found.sweep.select("tn", "fp", "fn", "tp", "threshold").collect().reverse().to_numpy()
     assert full == pytest.approx(np.column_stack(expected))
     usual, beyond = found.performance.sweep
     assert usual.f1 == pytest.approx(found.performance.validation["f1"].value)
