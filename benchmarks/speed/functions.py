@@ -23,6 +23,8 @@ class Race:
     tolerance: float = 1e-5
     scale: float = 1
     """The peers do this many times less than the job, and their time is extrapolated."""
+    ranks_models: bool = False
+    """Whether the answers are models' ROC-AUC, and so goals of their own."""
 
     def __call__(self, bench: Bench) -> Iterator[Line]:
         ours = bench.function(f"ours:{self.ours}", self.file)
@@ -34,6 +36,8 @@ class Race:
                 self.judge(self.title, ours, shown, peer, self.goal),
                 disagreement=self.check(ours.answers, peer.answers, self.tolerance),
             )
+            if self.ranks_models:
+                yield from goals.no_lower(ours.answers, name, peer.answers)
 
 
 _SWEEPERS = {
@@ -91,6 +95,7 @@ RACES = {
         {"library defaults": "peer_tables:defaults_train"},
         3,
         check=goals.lower,
-        tolerance=0,
+        tolerance=0.005,
+        ranks_models=True,
     ),
 }

@@ -1,6 +1,7 @@
 """A measured figure against its goal, and whether two sides gave the same answers."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchmarks.speed.entrant import Answers
@@ -10,7 +11,7 @@ from benchmarks.speed.timing import Timing
 @dataclass(frozen=True)
 class Line:
     job: str
-    ours: Timing
+    ours: Timing | None
     rival: str
     other: Timing | None
     figure: str
@@ -38,6 +39,14 @@ def costs(job: str, ours: Timing, rival: str, other: Timing, seconds: float) -> 
 def takes(job: str, ours: Timing, seconds: float) -> Line:
     figure = f"{ours.seconds:.2f} s"
     return Line(job, ours, "", None, figure, f"{seconds} s", ours.seconds <= seconds)
+
+
+def no_lower(ours: Answers, rival: str, theirs: Answers) -> Iterator[Line]:
+    for name, value in ours.items():
+        figure = f"{value:.4f} against {theirs[name]:.4f}"
+        yield Line(
+            f"ROC-AUC of {name}", None, rival, None, figure, "no lower", value >= theirs[name]
+        )
 
 
 def differing(ours: Answers, theirs: Answers, tolerance: float) -> str:

@@ -13,9 +13,9 @@ SLICES = 500
 CATEGORY_SIZES = (4, 8, 12, 30)
 
 
-def scored(rows: int, features: int = 0) -> pl.DataFrame:
+def scored(rows: int, features: int = 0, seed: int = SEED) -> pl.DataFrame:
     """Calibrated scores, but for one planted slice: `c0` is v1 and `c1` is v2."""
-    random = np.random.default_rng(SEED)
+    random = np.random.default_rng(seed)
     columns = {}
     for k in range(features * 2 // 5):
         size = CATEGORY_SIZES[k % len(CATEGORY_SIZES)]
