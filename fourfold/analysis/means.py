@@ -71,8 +71,12 @@ def _spread(sums: Array, mass: Array, group: Array, groups: int) -> tuple[Array,
     """From independent units: each group's variance of the mean, effective size and mean."""
     total = np.bincount(group, mass, groups)
     mean = _ratio(np.bincount(group, sums, groups), total)
-    variance = _ratio(np.bincount(group, (sums - mass * mean[group]) ** 2, groups), total**2)
-    return variance, _ratio(total**2, np.bincount(group, mass**2, groups)), mean
+    units = _ratio(total**2, np.bincount(group, mass**2, groups))
+    deviations = mean[group]
+    deviations *= mass
+    deviations -= sums
+    deviations **= 2
+    return _ratio(np.bincount(group, deviations, groups), total**2), units, mean
 
 
 def _ratio(top: Array, bottom: Array) -> Array:

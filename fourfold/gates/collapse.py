@@ -76,16 +76,14 @@ def _dropped(name: str, config: Config) -> bool:
 
 def _states(table: Table, columns: list[Column], before: dict[str, Distribution]) -> dict[str, str]:
     """`empty` or `constant`, for each of these columns that has become so."""
-    if not columns:
-        return {}
-    values = pl.col(column.key for column in columns)
-    flat = (values.min() == values.max()).name.prefix("flat.")
-    found = table.frame.select(values.count(), flat).collect().row(0, named=True)
     states = {}
+    # A scan each, since one scan of them all would hold the whole table in memory.
     for column in columns:
-        filled = found[column.key]
+        values = pl.col(column.key)
+        found = table.frame.select(filled=values.count(), flat=values.min() == values.max())
+        filled, flat = found.collect().row(0)
         # One value beside missing ones is a flag, if that is what the column always was.
-        if found[f"flat.{column.key}"] and (filled == table.rows or before[column.name].varies):
+        if flat and (filled == table.rows or before[column.name].varies):
             states[column.name] = "constant"
         elif not filled:
             states[column.name] = "empty"

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from fourfold.data.table import Positions, Table
+from fourfold.data.table import STRETCH_ROWS, Positions, Table
 from fourfold.metrics.predictions import Array
 
 MISSING, OTHER = "(missing)", "(other)"
@@ -60,8 +60,12 @@ def slicing(columns: Iterator[tuple[str, pl.Series]], classes: int) -> Slicing:
     ]
     if counted.height > most:
         names.append(", ".join(f"{title}={OTHER}" for title in titles))
-    joined = frame.join(kept, on=keys, how="left", nulls_equal=True, maintain_order="left")
-    return joined["code"].fill_null(kept.height).to_numpy(), tuple(names)
+    # By stretches, since a join needs twice the memory of its keys.
+    codes = pl.concat(
+        part.join(kept, on=keys, how="left", nulls_equal=True, maintain_order="left")["code"]
+        for part in list(frame.iter_slices(STRETCH_ROWS)) or [frame]
+    )
+    return codes.fill_null(kept.height).to_numpy(), tuple(names)
 
 
 def members(codes: Array, names: Sequence[str]) -> Iterator[tuple[str, Array]]:

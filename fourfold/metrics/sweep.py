@@ -75,10 +75,11 @@ class Sweep:
 
     def values(self, formula: Formula) -> Array:
         """A metric of the confusion matrix at every threshold."""
-        starts = range(0, len(self.tp), _THRESHOLDS_AT_ONCE)
-        return np.concatenate(
-            [formula(self.margins(slice(start, start + _THRESHOLDS_AT_ONCE))) for start in starts]
-        )
+        values = np.empty(len(self.tp))
+        for start in range(0, len(values), _THRESHOLDS_AT_ONCE):
+            at = slice(start, start + _THRESHOLDS_AT_ONCE)
+            values[at] = formula(self.margins(at))
+        return values
 
     def point(self, threshold: float) -> SweepPoint:
         at = int(self.thresholds.searchsorted(_like(self.thresholds, threshold)))
