@@ -69,6 +69,8 @@ class Bench:
 
     def process(self, *command: str | Path, status: int = 0) -> Timing:
         """Time a command from its start to its exit."""
+        # A run waits for its files to reach the disk, and so would wait for earlier runs' too.
+        os.sync()
         with TemporaryFile("w+") as out, TemporaryFile("w+") as error:
             started, ended, sizes = time.perf_counter(), threading.Event(), [0]
             child = psutil.Popen(
