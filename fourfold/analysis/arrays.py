@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from fourfold.analysis.draws import draw, fingerprints
 from fourfold.analysis.weak_slices import find_weak_slices
+from fourfold.data.cells import HEAD_ROWS
 from fourfold.data.reading import Reading
-from fourfold.data.roles import HEAD_ROWS, infer_role
+from fourfold.data.roles import infer_role
 from fourfold.data.table import Column, Table
 from fourfold.faults import ConfigError, DataError
 from fourfold.metrics.arrays import as_predictions
@@ -81,7 +82,7 @@ def _inputs(frame: pl.DataFrame, predictions: Predictions) -> Iterator[tuple[Col
             kind = "text" if words >= _WORDS_IN_TEXT else kind
             uniqueness = values.n_unique() / len(values)
         reading = Reading(kind, pl.col("value"), uniqueness)
-        role, _ = infer_role(values.to_frame().lazy(), "value", series.name, reading)
+        role, _ = infer_role(values.to_frame().lazy(), head, series.name, reading)
         if role == "feature" and not _repeats_an_argument(values, predictions):
             yield Column(series.name, kind, role), values
 

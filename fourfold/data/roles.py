@@ -4,7 +4,6 @@ import re
 
 import polars as pl
 
-from fourfold.data.cells import HEAD_ROWS
 from fourfold.data.reading import Reading
 from fourfold.records.table import Role
 
@@ -27,18 +26,21 @@ FEATURE: tuple[Role, None] = ("feature", None)
 
 
 def infer_role(
-    frame: pl.LazyFrame, key: str, name: str, reading: Reading
+    frame: pl.LazyFrame, head: pl.Series, name: str, reading: Reading
 ) -> tuple[Role, str | None]:
-    """The role of a column that the config does not mention, and why if it is no feature."""
-    column, value = frame.select(value=pl.col(key)), pl.col("value")
+    """The role of a column that the config does not mention, and why if it is no feature.
+
+    `head` holds its first values, under its name in `frame`.
+    """
+    column, value = frame.select(value=pl.col(head.name)), pl.col("value")
     # Two values among the first rows settle it, and spare reading the rest.
-    if column.head(HEAD_ROWS).collect().n_unique() == 1:
+    if head.n_unique() == 1:
         survey = value.first().alias("first"), value.eq_missing(value.first()).all()
         first, constant = column.select(survey).collect().row(0)
         if constant:
             return "constant", "is empty" if first is None else "has one value in every row"
     if reading.type == "number":
-        return _number_role(column, name)
+        return _number_role(column, head, name)
     if reading.type == "category" and reading.uniqueness >= MOST:
         rows = column.select(value.count()).collect().item()
         if IDENTIFIER_NAME.search(name) or (reading.uniqueness >= NEARLY_ALL and rows >= MIN_ROWS):
@@ -46,10 +48,10 @@ def infer_role(
     return FEATURE
 
 
-def _number_role(column: pl.LazyFrame, name: str) -> tuple[Role, str | None]:
+def _number_role(column: pl.LazyFrame, head: pl.Series, name: str) -> tuple[Role, str | None]:
     value = pl.col("value")
     whole = (value == value.floor()).all()
-    if MEASURE_NAME.search(name) or not column.head(HEAD_ROWS).select(whole).collect().item():
+    if MEASURE_NAME.search(name) or not head.to_frame("value").select(whole).item():
         return FEATURE
     survey = column.select(whole=whole, low=value.min(), high=value.max(), rows=value.count())
     is_whole, low, high, rows = survey.collect().row(0)
