@@ -46,7 +46,7 @@ def curves(path: Path, model: ModelResult) -> Curves:
     scores = stored.select("threshold").collect().to_series().to_numpy()
     is_probability = scores[0] >= 0 and scores[-1] <= 1
     low, high = (0.0, 1.0) if is_probability else (float(scores[0]), float(scores[-1]))
-    edges = np.linspace(low, high, BINS + 1)
+    edges = low + (high - low) * np.arange(BINS + 1) / BINS  # linspace gives 0.30000000000000004
     named = [point.threshold for point in model.sweep]
     named += [] if model.threshold is None else [model.threshold]
     named += (np.arange(101) / 100).tolist() if is_probability else []

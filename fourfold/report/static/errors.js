@@ -63,7 +63,7 @@ function setUpBrowser(panel, examples, { textColumns, sliceColumns }) {
     const held =
       rows.length < examples.total
         ? `This page holds ${count(rows.length)} of all ${count(examples.total)} errors: the worst of each category.`
-        : `This page holds all ${count(examples.total)} errors, the worst first.`;
+        : "This page holds every error, the worst first.";
     root.querySelector("[data-shown]").textContent = `Showing ${count(shown.length)} of ${count(found.length)} that match. ${held}`;
     more.hidden = shown.length === found.length;
   }
