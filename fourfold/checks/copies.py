@@ -55,7 +55,7 @@ def _duplicates(table: Table, repeated: pl.DataFrame) -> Check:
         )
     else:
         effect = (
-            "Copies stay on one side of the split, but each counts as a row.\n"
+            "Copies stay on one side of the split, and each counts in the metrics.\n"
             "Remove them if they were made by accident."
         )
     return warned(

@@ -27,7 +27,7 @@ class Split:
     fold: NDArray[np.int8] | None = None
     """Under `cv`, the fold in which a row is held out, from 0."""
     cluster: NDArray[np.integer[Any]] | None = None
-    """A code for the row's group or block of time: such rows are not independent."""
+    """A code for the row's group, block of time or set of copies: such rows are not independent."""
     order: Positions | None = None
     """All rows in an order that depends on their content alone. None if nothing is trained."""
     hashed: tuple[str, ...] = ()

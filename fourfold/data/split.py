@@ -20,6 +20,8 @@ from fourfold.records.table import SplitMode
 SMALL_TABLE = 2_000
 MEDIUM_TABLE, FEW_OF_A_CLASS = 20_000, 100
 FEW_GROUPS = 30
+SHARE_OF_COPIES = 0.05
+"""With fewer rows repeating another, copies hardly widen an interval."""
 
 
 def split(table: Table, config: SplitConfig, trains: bool, keep: SplitMode | None = None) -> Split:
@@ -35,6 +37,7 @@ def split(table: Table, config: SplitConfig, trains: bool, keep: SplitMode | Non
             made = _by_time(table, config, times)
         else:
             made = _by_hash(table, config, units, times, groups, keep)
+            groups = _copy_codes(units) if groups is None else groups
         made = replace(made, order=units.order if trains else None)
         _refuse_unusable(table, config, made, trains)
     else:
@@ -164,6 +167,12 @@ def _group_codes(table: Table) -> Positions | None:
     alone = codes == len(names)
     codes[alone] += np.arange(np.count_nonzero(alone), dtype=np.int32)
     return codes
+
+
+def _copy_codes(units: Units) -> Positions | None:
+    """Copies reach the test rows together or not at all, so the intervals take them as a group."""
+    distinct, codes = np.unique(units.key, return_inverse=True)
+    return codes if len(distinct) < (1 - SHARE_OF_COPIES) * len(codes) else None
 
 
 def _clustered(made: Split, times: Times | None, groups: Positions | None) -> Split:

@@ -82,6 +82,9 @@ def _fit(seen: Evidence) -> Iterator[Idea]:
         f"{name} is {digits(trained, name)} on training rows and {digits(held, name)} on others"
     )
     if lead > _OVERFIT_SHARE * loss:
+        low, high = seen.validation[name].low, seen.validation[name].high
+        if low is not None and high is not None and low <= trained <= high:
+            return
         remedies, why = _restraints(seen), f"The model overfits: {figures}."
     else:
         remedies, why = _freedoms(seen), f"The model has room to fit more closely: {figures}."

@@ -299,3 +299,11 @@ def test_refusals(data, config, error, says):
 def test_contradictions_are_config_errors(config):
     with pytest.raises(ValidationError, match=next(iter(config))):
         SplitConfig(**config)
+
+
+def test_intervals_take_many_copies_as_groups_and_a_few_as_rows():
+    once = frame(1500)
+    cluster = made(pl.concat([once, once])).cluster
+    assert cluster[:1500].tolist() == cluster[1500:].tolist()
+    assert len(set(cluster)) == 1500
+    assert made(pl.concat([frame(), frame().head(10)])).cluster is None

@@ -108,3 +108,11 @@ def test_what_was_tried_or_declared_is_passed_over():
 def test_a_name_that_the_config_has_is_not_used_again():
     config = resolved(hypotheses={"Tuned-Threshold": {"change": {"seed": 1}}})
     assert propose("tree", EVERYTHING, config, TABLE, ())[0].name == "tuned-threshold-2"
+
+
+@pytest.mark.parametrize(("high", "claimed"), [(1.0, False), (0.995, True)])
+def test_a_gap_within_the_interval_is_not_called_overfitting(high, claimed):
+    held = {"roc_auc": Estimate(0.99, 0.9, high)}
+    seen = replace(QUIET, train={"roc_auc": Estimate(1.0)}, validation=QUIET.validation | held)
+    proposals = propose("tree", seen, CONFIG, TABLE, ())
+    assert any("overfits" in proposal.evidence for proposal in proposals) == claimed
