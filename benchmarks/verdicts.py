@@ -26,7 +26,7 @@ from fourfold.data.source import open_source
 from fourfold.data.split import split
 from fourfold.experiments.effects import measure
 from fourfold.experiments.factors import plan
-from fourfold.experiments.verdicts import SIGNIFICANCE, judge
+from fourfold.experiments.verdicts import judge
 from fourfold.metrics.decide import decide
 from fourfold.metrics.paired import paired
 from fourfold.metrics.predictions import Predictions
@@ -34,6 +34,7 @@ from fourfold.metrics.registry import MetricSet
 from fourfold.models.scoring import score
 from fourfold.models.training import train
 from fourfold.records.experiments import Experiment
+from fourfold.records.performance import SIGNIFICANCE
 from fourfold.resolve import resolve
 from fourfold.stats.intervals import wilson
 from fourfold.stats.refits import other_seeds

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from fourfold.config.checks import ChecksConfig
 from fourfold.faults import ConfigError, suggestion
+from fourfold.phrases import enumerated
 from fourfold.records.checks import Check, Outcome
 
 
@@ -98,15 +99,8 @@ def skipped(code: str, message: str) -> Check:
 
 def listed(items: Iterable[str]) -> str:
     """The first few items, as part of a sentence."""
-    words = list(items)
-    if len(words) > _LISTED:
-        words = [*words[:_LISTED], f"{len(words) - _LISTED:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return enumerated(items, _LISTED)
 
 
 def quoted(names: Iterable[str]) -> str:
     return listed(f'"{name}"' for name in names)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from fourfold.checks.codes import counted, passed, skipped, warned
+from fourfold.checks.codes import passed, skipped, warned
 from fourfold.data.hashing import Hashes, hash_rows
 from fourfold.data.sides import Split
 from fourfold.data.table import Column, Positions, Table
+from fourfold.phrases import counted
 from fourfold.records.checks import Check
 
 _DUPLICATES, _CONFLICTS = "duplicate-rows", "conflicting-labels"

@@ -14,7 +14,7 @@ from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.thresholds import DEFAULT_THRESHOLD, floor_of
 from fourfold.records.checks import Check
 from fourfold.records.digits import digits
-from fourfold.records.performance import Performance, Ranking
+from fourfold.records.performance import SIGNIFICANCE, Performance, Ranking
 from fourfold.stats.multiplicity import holm
 
 Performances = dict[str, Performance]
@@ -26,7 +26,6 @@ KEPT_LEAD, KEPT_LEAD_OF_FOREST = 0.6, 0.3
 LEAST_GAP = 0.05
 ALMOST_NONE = 0.1
 
-_SIGNIFICANCE = 0.05
 _FORESTS = ("Forest", "ExtraTrees", "Bagging")
 _ONE_SIDED = ("recall", "precision", "specificity")
 """A dummy that always gives one answer can be perfect at these."""
@@ -149,7 +148,7 @@ def _beat_dummy(config: Config, models: Performances, ranking: Ranking) -> Itera
     # Of several useless models, one would often beat the dummy by luck.
     adjusted = np.asarray(holm([p_value for _, p_value in tested])) if tested else ()
     for (difference, _), p_value in zip(tested, adjusted, strict=True):
-        yield bool(sign * difference > 0 and p_value < _SIGNIFICANCE)
+        yield bool(sign * difference > 0 and p_value < SIGNIFICANCE)
 
 
 def _beat_chance(models: Performances) -> Iterator[bool]:

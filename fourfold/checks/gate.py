@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fourfold.checks.codes import allowed, check_allow, counted, listed, merged, passed, skipped
+from fourfold.checks.codes import allowed, check_allow, listed, merged, passed, skipped
 from fourfold.checks.expectations import own_rules
 from fourfold.checks.helper import find_breaches
 from fourfold.checks.leak import target_leak
@@ -14,6 +14,7 @@ from fourfold.checks.rules import Breach, Rule, built_in_rules
 from fourfold.config.checks import ChecksConfig
 from fourfold.data.export import with_inputs
 from fourfold.data.table import Table
+from fourfold.phrases import counted
 from fourfold.records.checks import Check
 
 MOST_FAILING_ROWS = 10_000

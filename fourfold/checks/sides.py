@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from fourfold.checks.codes import allowed, counted, listed, passed, quoted, skipped, warned
+from fourfold.checks.codes import allowed, listed, passed, quoted, skipped, warned
 from fourfold.checks.copies import copies
 from fourfold.config.checks import ChecksConfig
 from fourfold.data.sides import TEST, TRAIN, Split
 from fourfold.data.split_time import read_times
 from fourfold.data.table import Column, Table
+from fourfold.phrases import counted
 from fourfold.records.checks import Check
 
 RARE = 20

@@ -57,9 +57,9 @@ def compare(
 
 
 def _print(found: "TwoRuns", flips: Path | None) -> None:
-    from fourfold.checks.codes import counted
     from fourfold.cli.terminal import console, print_grid, say
     from fourfold.gates.change import both_ends
+    from fourfold.phrases import counted
     from fourfold.records.digits import digits
     from fourfold.report.tables import Grid
 

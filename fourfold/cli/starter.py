@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from fourfold.checks.codes import check_allow, counted
+from fourfold.checks.codes import check_allow
 from fourfold.checks.leak import target_leak
 from fourfold.cli.init import OF_CLASSES, OF_NUMBERS
 from fourfold.cli.starter_metric import pick_metric
@@ -19,6 +19,7 @@ from fourfold.data.load import Wanted, load
 from fourfold.data.source import Source, open_source
 from fourfold.data.table import Table
 from fourfold.faults import ConfigError
+from fourfold.phrases import counted
 from fourfold.resolve import resolve
 
 

@@ -23,6 +23,7 @@ from fourfold.data.limits import MAX_CLASSES
 from fourfold.data.reading import Reading
 from fourfold.data.wanted import Wanted
 from fourfold.faults import ConfigError, DataError
+from fourfold.phrases import enumerated
 from fourfold.records.table import Task
 
 MAX_GRADES = 10
@@ -130,10 +131,7 @@ def find_task(
 
 
 def listed(labels: Sequence[str], joint: str = "and") -> str:
-    shown = [quoted(label) for label in labels[:LISTED]]
-    if len(labels) > LISTED:
-        shown.append(f"{len(labels) - LISTED} more")
-    return f" {joint} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return enumerated(map(quoted, labels), LISTED, joint)
 
 
 def too_many(cells: Cells, name: str) -> DataError:

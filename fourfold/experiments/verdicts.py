@@ -9,10 +9,10 @@ from fourfold.experiments.changes import fingerprint, retrains
 from fourfold.experiments.effects import ROUNDING, Trial, gain
 from fourfold.records.digits import digits
 from fourfold.records.experiments import Effect, Experiment, Verdict
+from fourfold.records.performance import SIGNIFICANCE
 from fourfold.stats.multiplicity import holm
 from fourfold.stats.refits import FITS
 
-SIGNIFICANCE = 0.05
 _POWER = 0.8
 _MOST_GROWTH = 1_000
 """A result that would need more than this many times the rows is not given a number."""

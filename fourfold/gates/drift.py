@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from fourfold.checks.codes import counted, passed, skipped, warned
+from fourfold.checks.codes import passed, skipped, warned
 from fourfold.gates.distribution import MEASURED, Distribution, in_bins, named_categories
 from fourfold.gates.profile import Profile, outputs, values_of
 from fourfold.gates.today import Today
 from fourfold.metrics.predictions import Predictions
+from fourfold.phrases import counted
 from fourfold.records.checks import Check
 from fourfold.records.gates import Drift
 from fourfold.stats.multiplicity import holm

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fourfold.checks.codes import counted
 from fourfold.config.gates import GateRule
 from fourfold.data.table import Positions
 from fourfold.gates.change import beyond, doubts, measure_change, moved
@@ -21,6 +20,7 @@ from fourfold.metrics.estimate import estimate
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.ranking import FEW_ROWS
 from fourfold.metrics.slices import members, slice_codes
+from fourfold.phrases import counted
 from fourfold.records.digits import digits
 from fourfold.records.gates import Change, GateOutcome, SliceGate
 from fourfold.records.performance import Estimate

@@ -7,9 +7,7 @@ from fourfold.metrics.estimate import ROUNDING, value
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.paired import paired
 from fourfold.metrics.scored import Scored
-from fourfold.records.performance import Comparison, Ranking
-
-_SIGNIFICANCE = 0.05
+from fourfold.records.performance import SIGNIFICANCE, Comparison, Ranking
 
 
 def rank(
@@ -34,7 +32,7 @@ def rank(
         found = compare(name, best)
         if found.difference.value is None or scored[name].shortfall > scored[best].shortfall:
             return False
-        unsure = found.p_value is None or found.p_value >= _SIGNIFICANCE
+        unsure = found.p_value is None or found.p_value >= SIGNIFICANCE
         # A simpler model that wins on the judged rows is at least as good.
         return unsure or sign * found.difference.value < 0
 

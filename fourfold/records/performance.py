@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+SIGNIFICANCE = 0.05
+"""A p-value under this makes a difference clear."""
+
 
 @dataclass(frozen=True)
 class Estimate:

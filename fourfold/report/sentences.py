@@ -2,12 +2,13 @@
 
 from typing import Literal
 
+from fourfold.phrases import counted, enumerated
 from fourfold.records.digits import digits
+from fourfold.records.performance import SIGNIFICANCE
 from fourfold.records.result import Result
 
 UNUSED_ROLES = ("identifier", "counter", "constant")
 MOST_NAMED = 6
-SIGNIFICANCE = 0.05
 CHANGES = {
     "same": "no clear change",
     "better": "clearly better",
@@ -23,14 +24,8 @@ ERRORS = {
 }
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def listed(names: list[str] | tuple[str, ...]) -> str:
-    if len(names) > MOST_NAMED:
-        names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"]
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+    return enumerated(names, MOST_NAMED)
 
 
 def data(result: Result) -> str:
