@@ -45,7 +45,7 @@ def spawn(
             cwd=folder,
             pass_fds=inherit,
             # Ctrl-C is ours to handle: the server still has our last states to record.
-            start_new_session=True,
+            process_group=0,
         )
 
 

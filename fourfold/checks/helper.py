@@ -32,7 +32,7 @@ def helping() -> Iterator[None]:
         stderr=None if os.environ.get("FOURFOLD_DEBUG") else subprocess.DEVNULL,
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
         # Ctrl-C is ours to handle. If we die, the helper ends as its input closes.
-        start_new_session=True,
+        process_group=0,
     )
     _WAITING.append(process)
     with process:
