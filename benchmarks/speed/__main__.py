@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.speed import commands
 from benchmarks.speed.functions import RACES
 from benchmarks.speed.goals import Line
-from benchmarks.speed.timing import ROOT, Bench, Timing
+from benchmarks.speed.timing import ROOT, Bench, print_header, print_row
 
 JOBS: dict[str, Callable[[Bench], Iterator[Line]]] = {
     **RACES,
@@ -21,14 +21,6 @@ JOBS: dict[str, Callable[[Bench], Iterator[Line]]] = {
     "start": commands.start,
 }
 HEADER = ("Job", "fourfold", "Against", "Its time", "Result", "Goal")
-
-
-def _cost(timing: Timing | None) -> str:
-    return f"{timing.seconds:.3g} s, {timing.peak_bytes / 1e6:,.0f} MB" if timing else ""
-
-
-def _print(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> int:
@@ -40,14 +32,14 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := [name for name in options.jobs if name not in JOBS]:
         parser.error(f"there is no job {unknown[0]}. Choose from {', '.join(JOBS)}.")
-    _print(*HEADER)
-    _print(*["---"] * len(HEADER))
+    print_header(*HEADER)
     lines = []
     with TemporaryDirectory(prefix="fourfold-bench-") as folder:
-        bench = Bench(Path(folder), options.peers.absolute() / "bin/python")
+        bench = Bench(Path(folder), Path(folder, "home"), options.peers.absolute() / "bin/python")
         for line in (line for name in options.jobs or JOBS for line in JOBS[name](bench)):
             goal = line.goal if line.is_met else f"{line.goal}, **missed**"
-            _print(line.job, _cost(line.ours), line.rival, _cost(line.other), line.figure, goal)
+            ours, other = (side.shown() if side else "" for side in (line.ours, line.other))
+            print_row(line.job, ours, line.rival, other, line.figure, goal)
             lines.append(line)
     odd = [f"{line.job}, {line.rival}: {line.disagreement}" for line in lines if line.disagreement]
     print("", *(odd or ["The answers agree."]), sep="\n")

@@ -1,24 +1,16 @@
 """The jobs that are timed as whole commands, from start to exit."""
 
 import json
-import socket
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.speed import goals
 from benchmarks.speed.goals import Line
-from benchmarks.speed.timing import ROOT, Bench, Timing, median
+from benchmarks.speed.timing import FOURFOLD, ROOT, Bench, Timing, median
 
-FOURFOLD = (sys.executable, "-m", "fourfold")
 ROUNDS = 3
 SAME = 1e-9
-SETTLING_SECONDS = 8
-"""`serve` goes on importing after it has said where it listens."""
 
 
 def _report(bench: Bench, out: Path, *options: str) -> Timing:
@@ -56,25 +48,8 @@ def report(bench: Bench) -> Iterator[Line]:
         disagreement = goals.differing(ours.answers, peers[peer].answers, SAME)
         yield replace(goals.faster(job, ours, peer, peers[peer], goal), disagreement=disagreement)
     yield goals.costs(f"{title}, Prefect", orchestrated, "--direct", direct, 4)
-    with _serving(bench):
+    with bench.serving(ROOT / "configs/ten-rows.yaml"):
         yield goals.costs(f"{title}, beside serve", _fresh_report(bench), "--direct", direct, 2)
-
-
-@contextmanager
-def _serving(bench: Bench) -> Iterator[None]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
-    command = [*FOURFOLD, "serve", str(ROOT / "configs/ten-rows.yaml"), "--port", port]
-    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, env=bench.environment, cwd=bench.folder, **piped) as serve:
-        try:
-            if not any(port in line for line in serve.stdout):
-                sys.exit("fourfold serve did not start.")
-            time.sleep(SETTLING_SECONDS)
-            yield
-        finally:
-            serve.terminate()
-            serve.communicate()
 
 
 def rerun(bench: Bench) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""Times one function in a process of its own. Run as: entrant.py MODULE:FUNCTION PATH.
+"""Times one function in a process of its own. Run as: entrant.py MODULE:FUNCTION PATH SECONDS.
 
 The function imports and reads what it needs, and returns the work to time.
 """
@@ -17,16 +17,22 @@ MOST_ROUNDS = 8
 ENOUGH_SECONDS = 8
 
 
-def median_seconds(work: Work) -> tuple[float, Answers]:
+def time_rounds(work: Work, enough: float) -> dict[str, float | Answers]:
     """The first round only warms up, unless it is so slow that this makes no difference."""
-    rounds: list[float] = []
-    while len(rounds) < MOST_ROUNDS and sum(rounds) < ENOUGH_SECONDS:
-        started = time.perf_counter()
+    wall: list[float] = []
+    cpu: list[float] = []
+    while len(wall) < MOST_ROUNDS and sum(wall) < enough:
+        started, spent = time.perf_counter(), time.process_time()
         answers = work()
-        rounds.append(time.perf_counter() - started)
-    return statistics.median(rounds[1:] or rounds), answers
+        wall.append(time.perf_counter() - started)
+        cpu.append(time.process_time() - spent)
+    return {
+        "seconds": statistics.median(wall[1:] or wall),
+        "cpu_seconds": statistics.median(cpu[1:] or cpu),
+        "answers": {name: float(value) for name, value in answers.items()},
+    }
 
 
 if __name__ == "__main__":
-    seconds, answers = median_seconds(resolve_name(sys.argv[1])(Path(sys.argv[2])))
-    print(json.dumps({"seconds": seconds, "answers": {k: float(v) for k, v in answers.items()}}))
+    entrant, path, enough = sys.argv[1:]
+    print(json.dumps(time_rounds(resolve_name(entrant)(Path(path)), float(enough))))

@@ -27,9 +27,10 @@ class Race:
     """Whether the answers are models' ROC-AUC, and so goals of their own."""
 
     def __call__(self, bench: Bench) -> Iterator[Line]:
-        ours = bench.function(f"ours:{self.ours}", self.file)
+        file = bench.file(self.file)
+        ours = bench.function(f"benchmarks.speed.ours:{self.ours}", file)
         for name, entrant in self.peers.items():
-            peer = bench.function(entrant, self.file)
+            peer = bench.function(f"benchmarks.speed.{entrant}", file, bench.peers)
             peer = replace(peer, seconds=peer.seconds * self.scale)
             shown = name if self.scale == 1 else f"{name} (extrapolated)"
             yield replace(

@@ -9,7 +9,7 @@ import polars as pl
 import fourfold
 from benchmarks.speed.entrant import Answers, Work
 from benchmarks.speed.terms import BINARY, BOUNDED, KINDS, PER_SLICE, PLANTED
-from fourfold.config.reading import config_for_data
+from fourfold.config.reading import read_config
 from fourfold.data import load as loading
 from fourfold.data.source import open_source
 
@@ -64,7 +64,7 @@ def search(path: Path) -> Work:
 
 
 def load(path: Path) -> Work:
-    config = config_for_data(path, {"data.target": "label"})
+    config = read_config(None, {"data.path": str(path), "data.target": "label"})
 
     def work() -> Answers:
         table = loading.load(open_source(config.data), loading.Wanted.of(config))
@@ -87,7 +87,7 @@ def train(path: Path) -> Work:
     # The slowest first, as in a run.
     models = {kind: {"kind": kind} for kind in reversed(KINDS)}
     settings = {"data.target": "late", "data.id": "flight_id", "split.column": "part"}
-    config = config_for_data(path, {**settings, "models": models})
+    config = read_config(None, {"data.path": str(path), **settings, "models": models})
 
     def work() -> Answers:
         with (

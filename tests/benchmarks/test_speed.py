@@ -1,11 +1,10 @@
 import math
 import sys
-from pathlib import Path
 
 import pytest
 
 from benchmarks.speed import goals, inputs, ours, peer_metrics
-from benchmarks.speed.timing import Bench, Timing
+from benchmarks.speed.timing import Bench, CommandError, Timing
 
 QUICK, SLOW = Timing(1.0, 0), Timing(5.0, 0)
 
@@ -34,11 +33,11 @@ def test_both_sides_do_the_same_job(our_side, their_side, tmp_path, monkeypatch)
 
 def test_a_process_gives_its_output_and_memory_with_telemetry_off(tmp_path):
     code = "import os; held = b'x' * 200_000_000; print(os.environ['DO_NOT_TRACK'])"
-    timing = Bench(tmp_path, Path()).process(sys.executable, "-c", code)
+    timing = Bench(tmp_path, tmp_path).process(sys.executable, "-c", code)
     assert timing.output == "1\n"
     assert timing.peak_bytes > 200_000_000
 
 
 def test_a_failed_process_is_not_timed(tmp_path):
-    with pytest.raises(SystemExit, match="no such peer"):
-        Bench(tmp_path, Path()).process(sys.executable, "-c", "exit('no such peer')")
+    with pytest.raises(CommandError, match="no such peer"):
+        Bench(tmp_path, tmp_path).process(sys.executable, "-c", "exit('no such peer')")

@@ -1,0 +1,1 @@
+"""Times every command and function at several sizes, and on odd shapes: `make width`."""
