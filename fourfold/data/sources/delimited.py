@@ -6,7 +6,6 @@ library's reader, which knows its line, gets the others.
 """
 
 import csv
-import io
 from collections.abc import Collection, Iterator
 from itertools import islice, takewhile
 
@@ -23,7 +22,8 @@ from fourfold.data.sources.layout import (
     table_cells,
     usual_width,
 )
-from fourfold.data.sources.regular import Dialect, offset, split_regular
+from fourfold.data.sources.regular import Dialect, split_regular
+from fourfold.data.sources.text import Text
 from fourfold.faults import DataError
 
 SEPARATORS = ",;\t|"
@@ -32,10 +32,9 @@ NEAR_LINES = 5
 BATCH_ROWS = 20_000
 
 
-def read_delimited(text: bytes, file: str, data: DataConfig, known: Collection[str]) -> Cells:
-    """`text` is UTF-8."""
+def read_delimited(text: Text, file: str, data: DataConfig, known: Collection[str]) -> Cells:
     if data.last_line is not None:
-        text = text[: offset(text, data.last_line)]
+        text = Text.of(text.read(size=text.offset(data.last_line)))
     dialect, head = _find_dialect(text, file, data, known)
     header = find_header(head, data, known, file)
     check_width(len(header.names), f"{file}, line {header.line}")
@@ -45,7 +44,7 @@ def read_delimited(text: bytes, file: str, data: DataConfig, known: Collection[s
 
 
 def _find_dialect(
-    text: bytes, file: str, data: DataConfig, known: Collection[str]
+    text: Text, file: str, data: DataConfig, known: Collection[str]
 ) -> tuple[Dialect, list[Record]]:
     """The separator that gives the expected columns, or else the most even rows."""
     quote, above = None if data.quote == "none" else data.quote, data.skip_lines or 0
@@ -71,14 +70,12 @@ def _find_dialect(
 
 
 def _records(
-    text: bytes, dialect: Dialect, above: int, file: str, strict: bool = True
+    text: Text, dialect: Dialect, above: int, file: str, strict: bool = True
 ) -> Iterator[Record]:
-    stream = io.BytesIO(text)
-    stream.seek(offset(text, above))
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
-        for line in io.TextIOWrapper(stream, "utf-8", newline=""):
+        for line in text.lines(above):
             taken.append(line)
             yield line
 
@@ -117,7 +114,7 @@ def _records(
 
 
 def _split_by_record(
-    text: bytes, dialect: Dialect, header: Header, file: str, data: DataConfig
+    text: Text, dialect: Dialect, header: Header, file: str, data: DataConfig
 ) -> tuple[pl.DataFrame, pl.Series]:
     width = len(header.names)
     least = max((n for n, name in enumerate(header.names, 1) if name), default=1)

@@ -1,6 +1,5 @@
 """JSON Lines: one object a line. Numbers stay as written, so that no digit is lost."""
 
-import io
 import json
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,13 +11,14 @@ import polars as pl
 from fourfold.data.cells import Cells, quoted, written_key
 from fourfold.data.names import tidy
 from fourfold.data.sources.layout import check_width, unique_names
+from fourfold.data.sources.text import Text
 from fourfold.faults import DataError
 
 BATCH_ROWS = 20_000
 Row = dict[str, str | None]
 
 
-def read_json_lines(text: bytes, file: str) -> Cells:
+def read_json_lines(text: Text, file: str) -> Cells:
     nested: set[str] = set()
     names: dict[str, None] = {}
     batches, lines = [], list[int]()
@@ -47,11 +47,11 @@ def _series(name: str, cells: list[str | None], file: str) -> pl.Series:
         ) from None
 
 
-def _rows(text: bytes, file: str, nested: set[str]) -> Iterator[tuple[int, Row]]:
+def _rows(text: Text, file: str, nested: set[str]) -> Iterator[tuple[int, Row]]:
     decoder = json.JSONDecoder(
         parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_object
     )
-    for line, content in enumerate(io.TextIOWrapper(io.BytesIO(text), "utf-8"), 1):
+    for line, content in enumerate(text.lines(), 1):
         if content.isspace():
             continue
         try:

@@ -1,20 +1,19 @@
 """Delimited text in which every quote, line end and row is in order, split by Polars."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from fourfold.data.sources.layout import Header
+from fourfold.data.sources.text import Text
 
-LINE_END = re.compile(rb"\r\n|\r|\n")
 ZLIB_MARKS = (b"x\x01", b"x^", b"x\xda")
 BLOCK_BYTES = 2**18
 """Small enough for the processor's cache."""
+NOWHERE = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -23,74 +22,107 @@ class Dialect:
     quote: str | None
 
 
-def offset(text: bytes, lines: int) -> int:
-    """Where the text goes on after this many lines."""
-    if lines == 0:
-        return 0
-    end = next(islice(LINE_END.finditer(text), lines - 1, None), None)
-    return end.end() if end else len(text)
+@dataclass(frozen=True)
+class Block:
+    """Some whole lines."""
+
+    text: bytes
+    quotes: NDArray[np.int64]
+    opened: bool
+    """Whether a quote is open where they start."""
+
+    def at(self, places: NDArray[np.int64]) -> NDArray[np.uint8]:
+        return np.frombuffer(self.text, np.uint8).take(places, mode="clip")
+
+    def is_quoted(self, character: str) -> NDArray[np.bool_]:
+        """For each place of this character."""
+        before = np.searchsorted(self.quotes, _find(self.text, character))
+        return np.asarray(before % 2 != self.opened)
+
+    def count_unquoted(self, character: str) -> int:
+        if self.opened or len(self.quotes):
+            return int(np.count_nonzero(~self.is_quoted(character)))
+        return int(np.count_nonzero(np.frombuffer(self.text, np.uint8) == ord(character)))
+
+    def count_empty_lines(self) -> int:
+        ends = _find(self.text, "\n")
+        lengths = np.diff(ends, prepend=-1) - (self.at(ends - 1) == ord("\r"))
+        return int(np.count_nonzero((lengths == 1) & ~self.is_quoted("\n")))
 
 
 def split_regular(
-    text: bytes, dialect: Dialect, header: Header
+    text: Text, dialect: Dialect, header: Header
 ) -> tuple[pl.DataFrame, pl.Series] | None:
     """The rows and their lines, unless a quote, a line end or a row's length is out of order."""
     above, width = header.lines_above_rows, len(header.names)
-    if text.endswith((b"\n\n", b"\n\r\n")):
-        text = text.rstrip(b"\r\n")
-    every, start = np.frombuffer(text, np.uint8), offset(text, above)
-    body = every[start:]
-    if b"\r" in text and (every.take(_find(every, "\r") + 1, mode="clip") != ord("\n")).any():
-        return None
-    quoted = dialect.quote is not None and text.find(dialect.quote.encode(), start) >= 0
-    quotes = _find(body, dialect.quote) if dialect.quote and quoted else np.empty(0, np.int64)
+    start = text.offset(above)
     # Polars would drop an empty first line without counting it, and try to unpack "x^2,y".
-    if text[start : start + 1] in (b"", b"\r", b"\n") or text.startswith(ZLIB_MARKS):
+    if text.read(start, 1) in (b"", b"\r", b"\n") or text.read(size=2) in ZLIB_MARKS:
         return None
-    if dialect.separator == " " or not _quotes_enclose(body, quotes, dialect):
+    if dialect.separator == " " or text.read(size=start).count(b"\n") != above:
         return None
-    try:
-        rows = pl.read_csv(
-            text,
-            has_header=False,
-            separator=dialect.separator,
-            quote_char=dialect.quote,
-            skip_lines=above,
-            schema={str(at): pl.String for at in range(width)},
-        )
-    except pl.exceptions.PolarsError:
+    wraps = False
+    for block in _blocks(text, start, dialect.quote):
+        if not _is_in_order(block, dialect):
+            return None
+        wraps = wraps or block.opened or bool(len(block.quotes) and block.is_quoted("\n").any())
+    if len(block.quotes) % 2 != block.opened:
+        return None
+    if (rows := _split(text, dialect, above, width)) is None:
         return None
     # A short row ends in a null, and leaves the file short of separators.
     if rows.to_series(-1).has_nulls():
-        between = sum(len(found) for found in _outside(body, dialect.separator, quotes))
-        if between != rows.height * (width - 1):
+        blocks = _blocks(text, start, dialect.quote)
+        counts = [(b.count_unquoted(dialect.separator), b.count_empty_lines()) for b in blocks]
+        separators, empty = np.sum(counts, axis=0)
+        if separators != (rows.height - empty) * (width - 1):
             return None
-    lines = np.arange(rows.height)
-    if quoted:
-        ends = np.flatnonzero(np.searchsorted(quotes, _find(body, "\n")) % 2 == 0)
-        lines = np.append(0, ends + 1)[: rows.height]
-    return rows, pl.Series(lines + above + 1)
+    if not wraps:
+        return rows, pl.int_range(above + 1, above + 1 + rows.height, eager=True)
+    goes_on = np.concatenate([b.is_quoted("\n") for b in _blocks(text, start, dialect.quote)])
+    firsts = np.append(0, np.flatnonzero(~goes_on) + 1)[: rows.height]
+    return rows, pl.Series(firsts + above + 1)
 
 
-def _blocks(body: NDArray[np.uint8], character: str) -> Iterator[NDArray[np.int64]]:
-    for start in range(0, len(body), BLOCK_BYTES):
-        yield np.flatnonzero(body[start : start + BLOCK_BYTES] == ord(character)) + start
+def _split(text: Text, dialect: Dialect, above: int, width: int) -> pl.DataFrame | None:
+    try:
+        with text.open() as stream:
+            return pl.scan_csv(
+                stream,
+                has_header=False,
+                separator=dialect.separator,
+                quote_char=dialect.quote,
+                skip_lines=above,
+                schema={str(at): pl.String for at in range(width)},
+            ).collect()
+    except pl.exceptions.PolarsError:
+        return None
 
 
-def _find(body: NDArray[np.uint8], character: str) -> NDArray[np.int64]:
-    return np.concatenate(list(_blocks(body, character)))
+def _blocks(text: Text, start: int, quote: str | None) -> Iterator[Block]:
+    opened = False
+    with text.open() as stream:
+        stream.seek(start)
+        while lines := stream.read(BLOCK_BYTES) + stream.readline():
+            block = Block(lines, _find(lines, quote) if quote else NOWHERE, opened)
+            opened = len(block.quotes) % 2 != opened
+            yield block
 
 
-def _outside(
-    body: NDArray[np.uint8], character: str, quotes: NDArray[np.int64]
-) -> Iterator[NDArray[np.int64]]:
-    for found in _blocks(body, character):
-        yield found[np.searchsorted(quotes, found) % 2 == 0] if len(quotes) else found
+def _find(text: bytes, character: str) -> NDArray[np.int64]:
+    if ord(character) not in text:
+        return NOWHERE
+    return np.flatnonzero(np.frombuffer(text, np.uint8) == ord(character))
 
 
-def _quotes_enclose(body: NDArray[np.uint8], quotes: NDArray[np.int64], dialect: Dialect) -> bool:
-    """Whether each quote opens a field, closes one, or is doubled inside one."""
+def _is_in_order(block: Block, dialect: Dialect) -> bool:
+    """Whether no line ends in CR alone, and each quote opens a field, closes one or is doubled."""
+    returns = _find(block.text, "\r")
+    if len(returns) and (block.at(returns + 1) != ord("\n")).any():
+        return False
+    if not len(block.quotes):
+        return True
     edge = np.zeros(256, bool)
-    edge[list(f"{dialect.separator}{dialect.quote or ''}\r\n".encode())] = True
-    before, after = (body.take(at, mode="clip") for at in (quotes[::2] - 1, quotes[1::2] + 1))
-    return len(quotes) % 2 == 0 and bool(edge[before].all() and edge[after].all())
+    edge[list(f"{dialect.separator}{dialect.quote}\r\n".encode())] = True
+    opening, closing = block.quotes[int(block.opened) :: 2], block.quotes[1 - block.opened :: 2]
+    return bool(edge[block.at(opening - 1)].all() and edge[block.at(closing + 1)].all())
