@@ -1,14 +1,22 @@
-"""Starts a run from this process, through Prefect or directly."""
+"""Starts a run from this process, through Prefect or directly.
 
-from contextlib import ExitStack
+Everything slow is imported late, so that the processes which work beside this one start first.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fourfold.config.reading import read_config
-from fourfold.flows.importing import importing
-from fourfold.records.result import Result
+from fourfold.checks.helper import helping
+from fourfold.importing import preload
+
+if TYPE_CHECKING:
+    from fourfold.config.root import Config
+    from fourfold.flows.serving.connection import Connection
+    from fourfold.records.result import Result
 
 
 @dataclass(frozen=True)
@@ -19,10 +27,30 @@ class Request:
     fresh: bool = False
     budget: int | None = None
 
+    def read_config(self) -> "Config":
+        from fourfold.config.reading import read_config
 
-def run_direct(request: Request) -> Result:
-    config = read_config(request.config, request.settings)
-    # After the config, so that a mistake in it is reported before the slow imports.
+        return read_config(self.config, self.settings)
+
+
+@contextmanager
+def head_start(direct: bool) -> Iterator[Callable[[Request], "Result"]]:
+    """Starts the slowest process that a run will wait for, and gives the way to make that run.
+
+    For a process of our own: it replaces the Prefect settings in the environment.
+    """
+    if direct:
+        with helping():
+            yield run_direct
+    else:
+        from fourfold.flows.serving.connection import connect
+
+        with connect() as connection:
+            yield functools.partial(_run_with_prefect, connection)
+
+
+def run_direct(request: Request) -> "Result":
+    config = request.read_config()
     from fourfold.flows.chain import run_chain
     from fourfold.flows.stages import direct_stages, require_dask
 
@@ -37,17 +65,16 @@ def run_direct(request: Request) -> Result:
     return result.raise_unless_passed()
 
 
-def run_with_prefect(request: Request) -> Result:
-    """For a process of our own: it replaces the Prefect settings in the environment."""
-    from fourfold.flows.serving.connection import connect
+def _run_with_prefect(connection: "Connection", request: Request) -> "Result":
+    request.read_config()
+    slow = ("fourfold.flows.serving.flow_runs", "fourfold.flows.chain", "fourfold.flows.artifacts")
+    if connection.server:
+        # It starts in the time of these imports and the helper's together, if it has a core.
+        preload(*slow)
+    with helping():
+        preload(*slow)
+        from fourfold.flows.serving.flow_runs import evaluate
 
-    with connect() as connection:
-        # The server is starting meanwhile, and needs longer than all of this.
-        read_config(request.config, request.settings)
-        with importing():
-            from fourfold.flows.serving.flow_runs import evaluate
-
-            import_module("fourfold.flows.chain")
         connection.wait()
         parameters = {
             "config": str(request.config.absolute()) if request.config else None,

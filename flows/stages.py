@@ -53,9 +53,15 @@ class Stages:
     """How many tasks `spread` runs at once on one machine."""
     finished: dict[str, Stage] = field(default_factory=dict)
 
-    def run(self, name: str, task: Callable[P, T], *args: P.args, **_: P.kwargs) -> T:
-        done: T = self._await(name, self.launch(name, Call(task, args)))
-        return done
+    def run(self, name: str, task: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return self.start(name, task, *args, **kwargs)()
+
+    def start(
+        self, name: str, task: Callable[P, T], *args: P.args, **_: P.kwargs
+    ) -> Callable[[], T]:
+        """Like `run`, but returns at once, with a function that waits for the result."""
+        pending = self.launch(name, Call(task, args))
+        return functools.cache(lambda: self._await(name, pending))
 
     def each(
         self, stage: str, task: Callable[..., T], arguments: Mapping[str, tuple[Any, ...]]

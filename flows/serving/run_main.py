@@ -6,18 +6,20 @@ import sys
 import threading
 from uuid import UUID
 
-from fourfold.flows.importing import importing
+from fourfold.checks.helper import helping
+from fourfold.importing import preload
 
 
 def main() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    with importing():
+    with helping():
+        preload("fourfold.flows.serving.flow_runs", "fourfold.flows.chain")
         from prefect import get_client
 
         from fourfold.flows.serving.flow_runs import execute
 
-    with get_client(sync_client=True) as client:
-        outcome, _ = execute(client, client.read_flow_run(UUID(sys.argv[1])), None)
+        with get_client(sync_client=True) as client:
+            outcome, _ = execute(client, client.read_flow_run(UUID(sys.argv[1])), None)
     # The status speaks for a run whose end the server missed.
     os._exit(1 if outcome.exception() or outcome.result().status != "passed" else 0)
 

@@ -14,19 +14,19 @@ from pathlib import Path
 import uvicorn
 from filelock import FileLock
 
-from fourfold.flows.importing import importing
 from fourfold.flows.serving.server import STOP_SECONDS
+from fourfold.importing import preload
 
 
 def main() -> None:
     listener, private = socket.socket(fileno=int(sys.argv[1])), sys.argv[2] == "private"
     started: list[uvicorn.Server] = []
     threading.Thread(target=_end_with_parent, args=(started,), daemon=True).start()
-    with importing():
-        from prefect.server.api.server import create_app
+    preload("prefect.server.api.server")
+    from prefect.server.api.server import create_app
 
-        _migrate(Path(os.environ["PREFECT_HOME"]) / "prefect.db")
-        app = create_app(ephemeral=private)
+    _migrate(Path(os.environ["PREFECT_HOME"]) / "prefect.db")
+    app = create_app(ephemeral=private)
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2)
     started.append(server := uvicorn.Server(config))
     server.run([listener])

@@ -24,7 +24,10 @@ _WAITING: list[subprocess.Popen[bytes]] = []
 
 @contextmanager
 def helping() -> Iterator[None]:
-    """The next suite of this process runs in a helper, which starts now."""
+    """The next suite of this process runs in a helper, which starts now, unless none is needed."""
+    if _is_imported():
+        yield
+        return
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.helper_main"],
         stdin=subprocess.PIPE,
@@ -42,6 +45,10 @@ def helping() -> Iterator[None]:
             with suppress(ValueError):
                 _WAITING.remove(process)
             process.kill()
+
+
+def _is_imported() -> bool:
+    return "great_expectations" in sys.modules
 
 
 def find_breaches(table: "Table", rules: Sequence["Rule"], most_rows: int) -> list["Breach"]:

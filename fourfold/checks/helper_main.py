@@ -1,6 +1,5 @@
 """The helper's process: a table and its rules come in, and the breaches go out."""
 
-import gc
 import os
 import pickle
 import sys
@@ -9,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from fourfold.faults import FourfoldError
+from fourfold.importing import preload
 
 ABSENT = ("boto3", "botocore", "pyspark", "sqlalchemy")
 """Great Expectations imports these if it can, for sources that we never give it."""
@@ -34,14 +34,12 @@ def main() -> None:
     # Whatever a library prints must not mix with the answer.
     answer = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    gc.disable()
     sys.modules.update(dict.fromkeys(ABSENT))  # type: ignore[arg-type]
     for name in DEFERRED:
         _defer(name)
+    preload("fourfold.checks.suite")
     from fourfold.checks.suite import run_suite
 
-    gc.freeze()
-    gc.enable()
     try:
         found: object = run_suite(*pickle.load(sys.stdin.buffer))
     except FourfoldError as error:

@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 import warnings
-from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import NoReturn
 
@@ -18,14 +17,12 @@ COMMANDS = (
     "compare", "accept", "predict", "schema",
 )  # fmt: skip
 """Each is a click command of that name, in a module of that name that imports little at its top."""
-VALIDATING = {"demo", "run", "check", "loop"}
-HELP = ("-h", "--help")
 RARE_FULL_COLLECTIONS = (700, 10, 1000)
 """By default, a fifth of the time of imports goes into searching old modules for garbage."""
 INTERRUPTED = 128 + signal.SIGINT
 
 
-@click.group(context_settings={"help_option_names": HELP})
+@click.group(context_settings={"help_option_names": ("-h", "--help")})
 @click.version_option(package_name="fourfold")
 def fourfold() -> None:
     """How good a model is, where it is wrong, and whether a change really helped.
@@ -74,8 +71,7 @@ def main() -> NoReturn:
         # Libraries warn programmers, with lines of source. What users must know is in the checks.
         warnings.simplefilter("ignore")
     gc.set_threshold(*RARE_FULL_COLLECTIONS)
-    with _head_start(sys.argv[1:]):
-        status = exit_status()
+    status = exit_status()
     if status == INTERRUPTED:
         # A thread inside a model's native code cannot be stopped, and would hold up the exit.
         sys.stdout.flush()
@@ -83,11 +79,3 @@ def main() -> NoReturn:
     # Else the interpreter searches every library's objects for garbage on its way out.
     gc.freeze()
     sys.exit(status)
-
-
-def _head_start(arguments: list[str]) -> AbstractContextManager[None]:
-    if not set(arguments[:1]) & VALIDATING or set(arguments) & set(HELP):
-        return nullcontext()
-    from fourfold.checks.helper import helping
-
-    return helping()

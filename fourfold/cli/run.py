@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from fourfold.cli.options import config_and_settings, run_options, source_argument, table_options
+from fourfold.faults import FourfoldError
 
 
 @click.command()
@@ -37,20 +38,20 @@ def start(
     **table: Any,
 ) -> None:
     """Make a run and show it. Takes the values of `table_options` and `run_options`."""
-    from fourfold.cli.progress import progress
-    from fourfold.faults import FourfoldError
-    from fourfold.flows.launch import Request, run_direct, run_with_prefect
+    from fourfold.flows.launch import Request, head_start
 
-    config, settings = config_and_settings(source, **table)
-    request = Request(config, out, settings, fresh, budget)
-    try:
-        with progress():
-            result = run_direct(request) if direct else run_with_prefect(request)
-    except FourfoldError as error:
-        if error.run_dir:
-            _show(Path(error.run_dir), as_json, junit)
-        raise
-    _show(Path(result.run_dir), as_json, junit)
+    with head_start(direct) as make_run:
+        from fourfold.cli.progress import progress
+
+        config, settings = config_and_settings(source, **table)
+        try:
+            with progress():
+                result = make_run(Request(config, out, settings, fresh, budget))
+        except FourfoldError as error:
+            if error.run_dir:
+                _show(Path(error.run_dir), as_json, junit)
+            raise
+        _show(Path(result.run_dir), as_json, junit)
 
 
 def _show(folder: Path, as_json: bool, junit: Path | None) -> None:

@@ -22,6 +22,11 @@ EXPECT = (
 )
 
 
+@pytest.fixture(autouse=True)
+def library_not_yet_imported(monkeypatch):
+    monkeypatch.setattr(helper, "_is_imported", lambda: False)
+
+
 def test_the_helper_finds_what_this_process_finds():
     config = ChecksConfig(expect=EXPECT)
     with helper.helping():
