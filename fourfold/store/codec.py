@@ -16,6 +16,8 @@ import polars as pl
 from pydantic import BaseModel
 
 INDEX = "value.json"
+MAX_MAPPED_BYTES = 2**30
+"""What a process has read of a mapped file counts as its memory, so larger ones are scanned."""
 
 
 def dump(value: object, folder: Path) -> None:
@@ -71,7 +73,7 @@ def _decode(node: Any, folder: Path) -> Any:
         case ["array", file]:
             return np.load(folder / file)
         case ["lazy", file]:
-            return pl.scan_ipc(folder / file, glob=False)
+            return _lazy(folder / file)
         case ["frame", file]:
             return pl.scan_ipc(folder / file, glob=False).collect()
         case ["section", name, content]:
@@ -81,6 +83,17 @@ def _decode(node: Any, folder: Path) -> Any:
         case ["record", name, fields]:
             return _our_class(name)(**_decode(["dict", fields], folder))
     return node
+
+
+def _lazy(path: Path) -> pl.LazyFrame:
+    """A scan copies each column and checks its text at every reading; a mapping does neither."""
+    if path.stat().st_size > MAX_MAPPED_BYTES:
+        return pl.scan_ipc(path, glob=False)
+    import pyarrow
+
+    with pyarrow.memory_map(str(path)) as mapped:
+        rows = pyarrow.ipc.open_file(mapped).read_all()
+    return pl.DataFrame(pl.from_arrow(rows, rechunk=False)).lazy()
 
 
 def _our_class(name: str) -> Any:

@@ -73,6 +73,9 @@ def _plain(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         return value.dt.total_seconds(fractional=True)
     if dtype == pl.Float16:
         return value.cast(pl.Float32)
+    # Arrow has no such types.
+    if dtype in (pl.Int128, pl.UInt128):
+        return value.cast(pl.String)
     if dtype.is_integer() or dtype.is_float() or dtype in (pl.Date, pl.Datetime):
         return value
     return value.cast(pl.String)
