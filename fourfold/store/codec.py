@@ -50,7 +50,9 @@ def _encode(value: Any, paths: Iterator[Path]) -> Any:
             np.save(path := next(paths).with_suffix(".npy"), value, allow_pickle=False)
             return ["array", path.name]
         case pl.DataFrame() | pl.LazyFrame():
-            value.lazy().sink_ipc(path := next(paths).with_suffix(".arrow"))
+            # Given a path, Polars truncates the new file, and ext4 then sends it to disk at once.
+            with (path := next(paths).with_suffix(".arrow")).open("wb") as file:
+                value.lazy().sink_ipc(file)
             return ["lazy" if isinstance(value, pl.LazyFrame) else "frame", path.name]
         case BaseModel():
             return ["section", name, value.model_dump(mode="json", exclude_unset=True)]
