@@ -104,3 +104,7 @@ def listed(items: Iterable[str]) -> str:
 
 def quoted(names: Iterable[str]) -> str:
     return listed(f'"{name}"' for name in names)
+
+
+def named(names: Iterable[str]) -> str:
+    return listed(f'"{name}"' for name in names)

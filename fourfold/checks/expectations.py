@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 from pydantic import JsonValue
 
+from fourfold.checks.batch import Expectation
 from fourfold.checks.rules import Batching, Rule
 from fourfold.config.checks import ChecksConfig
 from fourfold.data.table import Column, Table
@@ -78,14 +79,12 @@ def _rule(table: Table, entry: Arguments, origin: str) -> Rule:
     shown = ", ".join(f"{key}={value}" for key, value in arguments.items() if key != "severity")
     return Rule(
         code="expectation",
-        type=kind,
-        arguments={**arguments, **compared},
+        expectation=Expectation(kind, {**arguments, **compared}, origin),
         inputs=inputs,
         columns=tuple(column.name for column in named.values()),
         batching=batching,
         fault=f"{kind}({shown}) is not met",
         advice=f"Mend the data, or change {origin}.",
-        origin=origin,
     )
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from fourfold.checks.batch import Breach
+from fourfold.checks.breaches import find_breaches
 from fourfold.checks.codes import allowed, check_allow, listed, merged, passed, skipped
 from fourfold.checks.expectations import own_rules
-from fourfold.checks.helper import find_breaches
 from fourfold.checks.leak import target_leak
-from fourfold.checks.rules import Breach, Rule, built_in_rules
+from fourfold.checks.rules import Rule, built_in_rules
 from fourfold.config.checks import ChecksConfig
 from fourfold.data.export import with_inputs
 from fourfold.data.table import Table
@@ -48,7 +49,7 @@ def validate(table: Table, config: ChecksConfig, used: tuple[str, ...]) -> Valid
     rules = [*built_in_rules(table), *own_rules(table, config)]
     breaches = find_breaches(table, rules, MOST_FAILING_ROWS)
     checks = list(_outcomes(table, rules, breaches))
-    if any(breach.rule.code in ("no-rows", "missing-label") for breach in breaches):
+    if any(rule.code in ("no-rows", "missing-label") for rule in breaches):
         checks.append(skipped("target-leak", "The labels are incomplete."))
     else:
         checks.append(target_leak(table, used))
@@ -56,10 +57,18 @@ def validate(table: Table, config: ChecksConfig, used: tuple[str, ...]) -> Valid
     return Validation(tuple(allowed(check, config) for check in checks), _failing(table, breaches))
 
 
-def _outcomes(table: Table, rules: Sequence[Rule], breaches: Sequence[Breach]) -> Iterator[Check]:
+def will_pass(table: Table, config: ChecksConfig, used: tuple[str, ...]) -> bool:
+    """Whether a glance shows that `validate` will find nothing. It still has the last word."""
+    if used or config != ChecksConfig():
+        return False
+    forecasts = {str(k): rule.forecast for k, rule in enumerate(built_in_rules(table))}
+    return all(table.frame.select(**forecasts).collect().row(0))
+
+
+def _outcomes(table: Table, rules: Sequence[Rule], breaches: dict[Rule, Breach]) -> Iterator[Check]:
     for code, (fine, not_applicable) in _SAID.items():
         own = [rule for rule in rules if rule.code == code]
-        if broken := [_broken(table, breach) for breach in breaches if breach.rule.code == code]:
+        if broken := [_broken(table, rule, breaches[rule]) for rule in own if rule in breaches]:
             yield merged(broken)
         elif own:
             yield passed(code, fine, dict.fromkeys(name for rule in own for name in rule.columns))
@@ -67,13 +76,12 @@ def _outcomes(table: Table, rules: Sequence[Rule], breaches: Sequence[Breach]) -
             yield skipped(code, not_applicable)
 
 
-def _broken(table: Table, breach: Breach) -> Check:
-    rule = breach.rule
+def _broken(table: Table, rule: Rule, breach: Breach) -> Check:
     place = table.where(breach.positions[0]) if breach.positions else table.parts[0]
     detail = ""
     if breach.count > 1:
         detail = f" (and on {counted(breach.count - 1, f'more {table.unit}')})"
-    elif rule.origin and breach.observed is not None:
+    elif rule.expectation.origin and breach.observed is not None:
         seen = breach.observed
         detail = f": found {listed(map(str, seen)) if isinstance(seen, list) else seen}"
     cut = f" The first {len(breach.positions):,} are listed."
@@ -86,8 +94,8 @@ def _broken(table: Table, breach: Breach) -> Check:
     )
 
 
-def _failing(table: Table, breaches: Sequence[Breach]) -> pl.DataFrame:
-    pairs = sorted({(row, breach.rule.code) for breach in breaches for row in breach.positions})
+def _failing(table: Table, breaches: dict[Rule, Breach]) -> pl.DataFrame:
+    pairs = sorted({(row, rule.code) for rule in breaches for row in breaches[rule].positions})
     if not pairs:
         return pl.DataFrame(schema={"row": pl.Int64, "line": pl.Int64, "check": pl.String})
     rows = np.array([row for row, _ in pairs])

@@ -4,20 +4,16 @@ That import takes longer than loading a million rows, and a thread would hold th
 lock for all of it. The top of this module imports nothing slow, so that the helper starts first.
 """
 
+import functools
 import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from fourfold.checks.batch import Batch, Breach, Judge
 from fourfold.faults import PassingError
-
-if TYPE_CHECKING:
-    from fourfold.checks.rules import Breach, Rule
-    from fourfold.data.table import Table
 
 _WAITING: list[subprocess.Popen[bytes]] = []
 
@@ -38,31 +34,50 @@ def helping() -> Iterator[None]:
         process_group=0,
     )
     _WAITING.append(process)
-    with process:
-        try:
-            yield
-        finally:
-            with suppress(ValueError):
-                _WAITING.remove(process)
-            process.kill()
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            _WAITING.remove(process)
+        process.kill()
+        process.wait()
+        assert process.stdin and process.stdout
+        process.stdout.close()
+        with suppress(BrokenPipeError):
+            process.stdin.close()
 
 
 def _is_imported() -> bool:
     return "great_expectations" in sys.modules
 
 
-def find_breaches(table: "Table", rules: Sequence["Rule"], most_rows: int) -> list["Breach"]:
-    """What `run_suite` gives: in the helper if one is waiting, and else in this process."""
+@contextmanager
+def any_judge() -> Iterator[Judge]:
+    """The helper if one is waiting, and else Great Expectations in this process."""
     try:
         process = _WAITING.pop()
     except IndexError:
-        from fourfold.checks.suite import run_suite
+        process = None
+    if process is None:
+        from fourfold.checks.suite import judging
 
-        return run_suite(table, rules, most_rows)
-    # A copy has none of the columns that the table has read and kept.
-    answer, _ = process.communicate(pickle.dumps((replace(table), rules, most_rows)))
-    if process.returncode:
-        raise PassingError("The process that checks the data ended early")
-    if isinstance(found := pickle.loads(answer), Exception):
-        raise found
-    return list(found)
+        with judging() as judge:
+            yield judge
+        return
+    try:
+        yield functools.partial(_ask, process)
+    finally:
+        process.kill()
+
+
+def _ask(process: subprocess.Popen[bytes], batch: Batch) -> list[Breach | None]:
+    assert process.stdin and process.stdout
+    try:
+        pickle.dump(batch, process.stdin)
+        process.stdin.flush()
+        answer = pickle.load(process.stdout)
+    except (OSError, EOFError, pickle.UnpicklingError):
+        raise PassingError("The process that checks the data ended early") from None
+    if isinstance(answer, Exception):
+        raise answer
+    return list(answer)

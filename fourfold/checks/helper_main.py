@@ -1,4 +1,4 @@
-"""The helper's process: a table and its rules come in, and the breaches go out."""
+"""The helper's process: batches come in, and their breaches go out."""
 
 import os
 import pickle
@@ -38,15 +38,16 @@ def main() -> None:
     for name in DEFERRED:
         _defer(name)
     preload("fourfold.checks.suite")
-    from fourfold.checks.suite import run_suite
+    from fourfold.checks.suite import judging
 
-    try:
-        found: object = run_suite(*pickle.load(sys.stdin.buffer))
-    except FourfoldError as error:
-        found = error
-    with answer:
-        pickle.dump(found, answer)
-    os._exit(0)
+    with judging() as judge:
+        while sys.stdin.buffer.peek():  # type: ignore[union-attr]
+            try:
+                found: object = judge(pickle.load(sys.stdin.buffer))
+            except FourfoldError as error:
+                found = error
+            pickle.dump(found, answer)
+            answer.flush()
 
 
 if __name__ == "__main__":

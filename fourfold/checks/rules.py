@@ -1,12 +1,13 @@
 """Our own expectations: what every table must meet before anything is measured on it."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
 
+from fourfold.checks.batch import Expectation
 from fourfold.data.table import Column, Table
 from fourfold.records.table import Role
 
@@ -21,28 +22,15 @@ class Rule:
     """One expectation, the columns to give it, and what to say when it is not met."""
 
     code: str
-    type: str
-    arguments: Mapping[str, object]
+    expectation: Expectation
     inputs: dict[str, pl.Expr]
     """By the name that the expectation uses."""
     columns: tuple[str, ...] = ()
     batching: Batching = "rows"
     fault: str
     advice: str
-    origin: str | None = None
-    """Where the user wrote it. None for our own."""
-
-
-@dataclass(frozen=True)
-class Breach:
-    """A rule that was not met."""
-
-    rule: Rule
-    stops: bool
-    count: int = 0
-    """How many rows broke it; 0 for a rule about a whole column or table."""
-    positions: tuple[int, ...] = ()
-    observed: object = None
+    forecast: pl.Expr | None = None
+    """Whether it will be met, for work that would like to begin before the suite has said so."""
 
 
 @dataclass(frozen=True)
@@ -82,11 +70,11 @@ REQUIRED: dict[Role, _Required] = {
 def built_in_rules(table: Table) -> Iterator[Rule]:
     yield Rule(
         code="no-rows",
-        type="expect_table_row_count_to_be_between",
-        arguments={"min_value": 1},
+        expectation=Expectation("expect_table_row_count_to_be_between", {"min_value": 1}),
         inputs={},
         fault="there are no rows",
         advice="Every row lacks a label or a score." if table.skipped else "Check the data source.",
+        forecast=pl.len() > 0,
     )
     for role, required in REQUIRED.items():
         for column in table.having(role):
@@ -94,45 +82,52 @@ def built_in_rules(table: Table) -> Iterator[Rule]:
     for column in table.having("id"):
         yield Rule(
             code="duplicate-id",
-            type="expect_column_values_to_be_unique",
-            arguments={"column": column.key},
+            expectation=Expectation("expect_column_values_to_be_unique", {"column": column.key}),
             inputs={column.key: pl.col(column.key)},
             columns=(column.name,),
             batching="values",
             fault=f'column "{column.name}" holds an id that is not unique',
             advice="Remove the copies. If such rows belong together, make it the data.group.",
+            forecast=pl.col(column.key).n_unique() == pl.len(),
         )
     for column in table.having("weight"):
         yield Rule(
             code="bad-weight",
-            type="expect_column_max_to_be_between",
-            arguments={"column": column.key, "min_value": 0, "strict_min": True},
+            expectation=Expectation(
+                "expect_column_max_to_be_between",
+                {"column": column.key, "min_value": 0, "strict_min": True},
+            ),
             inputs={column.key: pl.col(column.key)},
             columns=(column.name,),
             batching="whole",
             fault=f'column "{column.name}" has no weight above 0',
             advice=REQUIRED["weight"].advice,
+            forecast=pl.col(column.key).max() > 0,
         )
 
 
 def _filled(table: Table, column: Column, required: _Required) -> Iterator[Rule]:
-    def rule(kind: str, fault: str, **arguments: float) -> Rule:
+    def rule(kind: str, fault: str, is_met: pl.Expr, **arguments: float) -> Rule:
         return Rule(
             code=required.code,
-            type=f"expect_column_values_to_{kind}",
-            arguments={"column": column.key, **arguments},
+            expectation=Expectation(
+                f"expect_column_values_to_{kind}", {"column": column.key, **arguments}
+            ),
             inputs={column.key: values},
             columns=(column.name,),
             fault=f'column "{column.name}" {fault}',
             advice=required.advice,
+            forecast=is_met.all(),
         )
 
     is_target = column.role == "target"
     values = pl.col("label" if is_target else column.key)
     is_number = not table.classes if is_target else column.type == "number"
-    yield rule("not_be_null", "is empty or not a number" if is_number else "is empty")
+    fault = "is empty or not a number" if is_number else "is empty"
+    yield rule("not_be_null", fault, values.is_not_null())
     if is_number and required.least is not None:
         # In float32 the bounds themselves would be infinite.
         values = values.cast(pl.Float64)
         fault = "is negative or infinite" if required.least == 0 else "is infinite"
-        yield rule("be_between", fault, min_value=required.least, max_value=_LARGEST)
+        is_met = values.is_between(required.least, _LARGEST)
+        yield rule("be_between", fault, is_met, min_value=required.least, max_value=_LARGEST)

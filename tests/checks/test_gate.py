@@ -5,9 +5,9 @@ from datetime import datetime
 import great_expectations as gx
 import pytest
 
-from fourfold.checks import gate, suite
+from fourfold.checks import breaches, gate
 from fourfold.checks.codes import CHECKS
-from fourfold.checks.gate import validate
+from fourfold.checks.gate import validate, will_pass
 from fourfold.config.checks import ChecksConfig
 from fourfold.faults import ConfigError
 from tests.tables import make_table
@@ -29,6 +29,10 @@ ROLES = {"s": "score", "w": "weight", "cost": "cost", "id": "id", "g": "group", 
 def run(changed=None, task="binary", roles=ROLES, **config):
     table = make_table(SOUND | (changed or {}), roles=roles, task=task)
     found = validate(table, ChecksConfig(**config), ())
+    if not config:
+        assert will_pass(table, ChecksConfig(), ()) == all(
+            c.outcome != "fail" for c in found.checks
+        )
     return {check.code: check for check in found.checks}, found.failing
 
 
@@ -59,7 +63,7 @@ def test_sound_data_passes_in_silence(capfd):
     ],
 )
 def test_a_bad_cell_stops_the_run_and_is_located(monkeypatch, column, value, code):
-    monkeypatch.setattr(suite, "BATCH_ROWS", 3)
+    monkeypatch.setattr(breaches, "BATCH_ROWS", 3)
     checks, failing = run({column: [*SOUND[column][:3], value, SOUND[column][4]]})
     assert [check.code for check in checks.values() if check.outcome == "fail"] == [code]
     assert CHECKS[code].stops and checks[code].columns == (column,)
@@ -70,7 +74,7 @@ def test_a_bad_cell_stops_the_run_and_is_located(monkeypatch, column, value, cod
 
 @pytest.mark.parametrize("batch_rows", [2, 100])
 def test_a_repeated_id_is_found_across_batches(monkeypatch, batch_rows):
-    monkeypatch.setattr(suite, "BATCH_ROWS", batch_rows)
+    monkeypatch.setattr(breaches, "BATCH_ROWS", batch_rows)
     checks, failing = run({"id": list("abcda")})
     assert checks["duplicate-id"].outcome == "fail"
     assert failing["row"].to_list() == [1, 5]
@@ -90,7 +94,7 @@ def test_an_empty_table_stops():
 
 def test_failing_rows_are_capped_but_all_counted(monkeypatch):
     monkeypatch.setattr(gate, "MOST_FAILING_ROWS", 2)
-    monkeypatch.setattr(suite, "BATCH_ROWS", 2)
+    monkeypatch.setattr(breaches, "BATCH_ROWS", 2)
     checks, failing = run({"s": [0.5, None, None, None, None]})
     assert failing["row"].to_list() == [2, 3]
     assert "(and on 3 more lines). The first 2 are listed." in checks["missing-score"].message
@@ -189,7 +193,7 @@ def test_allow_refuses(code, says):
     ],
 )
 def test_own_expectations_see_the_users_columns(monkeypatch, capfd, kind, fixed, met, broken):
-    monkeypatch.setattr(suite, "BATCH_ROWS", 3)
+    monkeypatch.setattr(breaches, "BATCH_ROWS", 3)
     assert own(kind, **fixed, **met)[0].outcome == "pass"
     assert own(kind, **fixed, **broken)[0].outcome == "fail"
     assert capfd.readouterr() == ("", "")

@@ -30,10 +30,9 @@ def library_not_yet_imported(monkeypatch):
 def test_the_helper_finds_what_this_process_finds():
     config = ChecksConfig(expect=EXPECT)
     with helper.helping():
-        (process,) = helper._WAITING
         helped = validate(TABLE, config, ())
+        assert not helper._WAITING
     here = validate(TABLE, config, ())
-    assert process.returncode == 0
     assert helped.checks == here.checks
     assert helped.failing.equals(here.failing)
     assert helped.failing["row"].to_list() == [2, 4]
