@@ -39,5 +39,5 @@ ODD_SHAPES = {
     "100000-values": Shape("A category of 100,000 values"),
     "long-text": Shape("Texts of 200 words", (10_000, 100_000)),
     "500-columns": Shape("500 columns", (10_000, 100_000)),
-    "100-classes": Shape("100 classes", (10_000, 100_000), score=CLASSES),
+    "100-classes": Shape("100 classes", (20_000, 100_000), score=CLASSES),
 }

@@ -52,11 +52,12 @@ def curves(path: Path, model: ModelResult) -> Curves:
     named += (np.arange(101) / 100).tolist() if is_probability else []
     thresholds = np.unique([*named, *_round_thresholds(scores)])
 
-    sweep, binned = (_thinned(stored, scores, at) for at in (thresholds, edges[:-1]))
-    stops = [_stop(sweep, index) for index in range(len(thresholds))]
+    sweep = _thinned(stored, scores, np.union1d(thresholds, edges[:-1]))
+    stops = [_stop(sweep, index) for index in sweep.thresholds.searchsorted(thresholds)]
+    bins = np.append(sweep.thresholds.searchsorted(edges[:-1]), len(sweep.thresholds))
     middle = (low + high) / 2 if model.threshold is None else model.threshold
     start = int(np.abs(thresholds - middle).argmin())
-    return Curves(stops, start, edges.tolist(), _shares(binned.tp), _shares(binned.fp))
+    return Curves(stops, start, edges.tolist(), _shares(sweep.tp[bins]), _shares(sweep.fp[bins]))
 
 
 def _round_thresholds(scores: Array) -> list[float]:
@@ -76,14 +77,18 @@ def _shortened(score: float, gap: float) -> float:
 
 
 def _thinned(stored: pl.LazyFrame, scores: Array, thresholds: Array) -> Sweep:
+    """The sweep at these thresholds, in one pass over the file."""
     at = scores.searchsorted(thresholds.astype(scores.dtype))
-    flagging = pl.Series(at[at < len(scores)])
-
-    def counts(name: str) -> Array:
-        found = stored.select(name).collect().to_series().gather(flagging).to_numpy()
-        return np.pad(found, (0, len(at) - len(found) + 1))
-
-    return Sweep(thresholds, counts("tp"), counts("fp"))
+    found = (
+        stored.select("tp", "fp")
+        .with_row_index()
+        .filter(pl.col("index").is_in(pl.Series(at, dtype=pl.get_index_type()).implode()))
+        .collect()
+    )
+    # Above the highest score, and in a sweep's extra entry, nothing is flagged.
+    places = np.append(found["index"].to_numpy().searchsorted(at), found.height)
+    tp, fp = (np.append(found[name].to_numpy(), 0)[places] for name in ("tp", "fp"))
+    return Sweep(thresholds, tp, fp)
 
 
 def _stop(sweep: Sweep, index: int) -> Stop:

@@ -1,16 +1,17 @@
 """The error rows that the page holds: the worst of each category, as many as there is room for."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 import polars as pl
 
 from fourfold.records.diagnosis import ErrorSummary
+from fourfold.report.rendering import as_json
 
 MOST_CHARACTERS = 400
 MOST_COLUMNS = 50
-CELL_OVERHEAD = 7
-"""Bytes of JSON around a cell, with an allowance for escapes."""
 
 
 @dataclass(frozen=True)
@@ -22,43 +23,56 @@ class Examples:
 
 
 def examples(folder: Path, errors: ErrorSummary, most: int, room: int) -> Examples:
-    """At most `most` rows of the tables in `folder`, in about `room` bytes."""
-    picked = pl.concat(
-        _worst_of_each_category(folder / f"{stem}.parquet", kind, most)
+    """At most `most` rows of the tables in `folder`, in `room` bytes of JSON."""
+    tables = {
+        kind: pl.scan_parquet(folder / f"{stem}.parquet", glob=False)
         for kind, stem in errors.files.items()
-    ).sort("turn", "place", "cell.0")
-    cells = pl.selectors.starts_with("cell.")
-    size = pl.sum_horizontal(cells.str.len_bytes().fill_null(0) + CELL_OVERHEAD).cum_sum()
-    shown = picked.head(most).filter(size <= room).sort("place", "cell.0")
-    first = folder / f"{next(iter(errors.files.values()))}.parquet"
-    names = pl.scan_parquet(first, glob=False).collect_schema()
-    columns = ["table", *(name[:MOST_CHARACTERS] for name in list(names)[:MOST_COLUMNS])]
-    return Examples(sum(errors.counts.values()), columns, shown.select(cells).rows())
+    }
+    names = next(iter(tables.values())).collect_schema().names()[:MOST_COLUMNS]
+    columns = ["table", *(name[:MOST_CHARACTERS] for name in names)]
+    total = sum(errors.counts.values())
+    room -= _size(Examples(total, columns, []))
+
+    picked = _read(tables, _take_turns(tables, most), len(names)).sort("turn", "place", "table")
+    cells = picked.drop("turn", "place")
+    fitting = bisect_right(list(accumulate(map(_size, cells.rows()))), room)
+    shown = picked.head(fitting).sort("place", "table").drop("turn", "place")
+    return Examples(total, columns, shown.rows())
 
 
-def _worst_of_each_category(path: Path, kind: str, most: int) -> pl.DataFrame:
-    stored = pl.scan_parquet(path, glob=False)
-    types = list(stored.collect_schema().values())[:MOST_COLUMNS]
-    turns = (
-        stored.select("category")
+def _size(value: object) -> int:
+    """With the comma that follows it."""
+    return len(as_json(value).encode()) + 1
+
+
+def _take_turns(tables: dict[str, pl.LazyFrame], most: int) -> pl.DataFrame:
+    """The places of each category's worst row, then of each one's second worst, and so on."""
+    worst = pl.concat(
+        table.select("category")
         .with_row_index("place")
-        .select("place", turn=pl.int_range(pl.len()).over("category"))
-        .bottom_k(most, by=["turn", "place"])
-        .collect()
+        .group_by("category")
+        .agg(pl.col("place").bottom_k(most).sort())
+        .select("place", turn=pl.int_ranges(pl.col("place").list.len()))
+        .explode("place", "turn")
+        .with_columns(table=pl.lit(kind))
+        for kind, table in tables.items()
     )
-    cells = {f"cell.{k + 1}": dtype for k, dtype in enumerate(types)}
-    return (
-        stored.select(pl.nth(k).alias(name) for k, name in enumerate(cells))
+    return worst.collect().sort("turn", "place", "table").head(most)
+
+
+def _read(tables: dict[str, pl.LazyFrame], turns: pl.DataFrame, width: int) -> pl.DataFrame:
+    """`turns`, and beside each the first cells of its row as text."""
+    rows = pl.concat(
+        # By position, since the inputs may have any name.
+        table.select(pl.nth(k).alias(str(k)) for k in range(width))
         .with_row_index("place")
-        .filter(pl.col("place").is_in(turns["place"].implode()))
-        .select(
-            "place",
-            pl.lit(kind).alias("cell.0"),
-            *(_text(pl.col(name), dtype).alias(name) for name, dtype in cells.items()),
-        )
-        .collect()
-        .join(turns, on="place")
-    )
+        .filter(pl.col("place").is_in(turns.filter(table=kind)["place"].implode()))
+        .with_columns(table=pl.lit(kind))
+        for kind, table in tables.items()
+    ).collect()
+    cells = rows.drop("place", "table").schema
+    texts = (_text(pl.col(name), dtype).alias(name) for name, dtype in cells.items())
+    return turns.join(rows.with_columns(texts), on=["table", "place"])
 
 
 def _text(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:

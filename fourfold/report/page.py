@@ -1,14 +1,12 @@
-"""report.html: one file that needs no network, built from the files of a run folder."""
+"""report.html: one file that needs no network."""
 
 import base64
 import hashlib
-import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
-from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from fourfold.config.root import Config
@@ -17,18 +15,13 @@ from fourfold.records.gates import PastRun
 from fourfold.records.performance import Estimate
 from fourfold.records.result import Result
 from fourfold.report import tables
-from fourfold.report.curves import Curves, curves
-from fourfold.report.examples import Examples, examples
-from fourfold.report.rendering import render
-from fourfold.report.residuals import Residuals, residuals
-from fourfold.report.slices import declared_slices
+from fourfold.report.figures import Figures, read_figures
+from fourfold.report.rendering import as_json, render
 
-HERE = Path(__file__).parent
+STATIC = Path(__file__).parent / "static"
 SCRIPTS = ("vendor/chart.min.js", "charts.js", "slider.js", "errors.js", "page.js")
-MOST_BYTES = 1_400_000
-DETAILED_MODELS = 6
 TREND_RUNS = 90
-FAILING_ROWS = 20
+FAILING_ROWS, FAILING_COLUMNS = 20, 12
 
 
 @dataclass(frozen=True)
@@ -40,69 +33,51 @@ class Point:
     passed: bool
 
 
-def write_report(result: Result, config: Config, folder: Path, past: Sequence[PastRun]) -> None:
+def write_report(
+    result: Result,
+    config: Config,
+    folder: Path,
+    past: Sequence[PastRun],
+    figures: Mapping[str, Figures] | None = None,
+) -> None:
     """`folder` holds the run's other files; `past` are the config's earlier runs."""
-    names = _detailed(result)
-    metrics = MetricSet.of(config) if names else None
+    figures = figures or read_figures(result, folder, config.report.examples)
+    metrics = MetricSet.of(config) if figures else None
     trend = _trend(result, past)
     script = "\n".join(_static(name) for name in SCRIPTS)
-    shapes = {name: _shapes(result, name, folder, config) for name in names}
-    body = render(
-        "body.html",
-        result=result,
-        names=names,
-        shapes=shapes,
-        trend=trend,
-        cost=metrics and metrics.cost,
-        meanings={metric.name: metric.meaning for metric in metrics or ()},
-        slices={name: declared_slices(folder, result, name) for name in names},
-        failing=_failing(folder) if config.report.examples else None,
-        has_examples=config.report.examples > 0,
-        folder=folder,
-    )
-    charts = {
-        name: {"shapes": shapes[name], "reliability": result.models[name].reliability}
-        for name in names
-    }
-    columns = result.data.columns if result.data else {}
-    data = _json(
-        {
-            "metric": result.metric,
-            "trend": trend,
-            "models": charts,
-            "textColumns": [name for name, column in columns.items() if column.type == "text"],
-            "sliceColumns": config.slices,
-        }
-    )
-    style = _static("report.css")
-    room = MOST_BYTES - len((body + data + script + style).encode())
     page = render(
         "page.html",
         result=result,
-        body=Markup(body),
-        style=Markup(style),
+        figures=figures,
+        trend=trend,
+        cost=metrics and metrics.cost,
+        meanings={metric.name: metric.meaning for metric in metrics or ()},
+        failing=_failing(folder) if config.report.examples else None,
+        folder=folder,
+        data=_script_data(result, config, figures, trend),
+        style=Markup(_static("report.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=data,
-        examples=_examples(result, names, folder, config.report.examples, room),
     )
     (folder / "report.html").write_text(page, encoding="utf-8", newline="")
 
 
-def _detailed(result: Result) -> list[str]:
-    """The models that get charts and errors, the best first. A dummy has nothing to show."""
-    others = [name for name, model in result.models.items() if model.kind != "dummy"]
-    first = [name for name in (result.best, result.baseline) if name in others]
-    return list(dict.fromkeys([*first, *others] or result.models))[:DETAILED_MODELS]
-
-
-def _shapes(result: Result, name: str, folder: Path, config: Config) -> Curves | Residuals | None:
-    assert result.split
-    if result.task == "regression":
-        path = folder / "predictions" / f"{name}.parquet"
-        return residuals(path, "validation" in result.split.rows, config.report.examples > 0)
-    path = folder / "sweeps" / f"{name}.parquet"
-    return curves(path, result.models[name]) if path.exists() else None
+def _script_data(
+    result: Result, config: Config, figures: Mapping[str, Figures], trend: list[Point]
+) -> Markup:
+    columns = result.data.columns if result.data else {}
+    return as_json(
+        {
+            "metric": result.metric,
+            "trend": trend,
+            "models": {
+                name: {"shapes": one.shapes, "reliability": result.models[name].reliability}
+                for name, one in figures.items()
+            },
+            "textColumns": [name for name, column in columns.items() if column.type == "text"],
+            "sliceColumns": config.slices,
+        }
+    )
 
 
 def _trend(result: Result, past: Sequence[PastRun]) -> list[Point]:
@@ -117,29 +92,11 @@ def _trend(result: Result, past: Sequence[PastRun]) -> list[Point]:
 def _failing(folder: Path) -> tables.Grid | None:
     if not (path := folder / "failing_rows.csv").exists():
         return None
-    rows = pl.read_csv(path, n_rows=FAILING_ROWS, infer_schema=False, glob=False)[:, :12]
+    rows = pl.read_csv(path, n_rows=FAILING_ROWS, infer_schema=False, glob=False)
+    rows = rows[:, :FAILING_COLUMNS]
     cells = tuple(tuple(cell or "" for cell in row) for row in rows.rows())
     return tables.Grid("The first failing rows", tuple(rows.columns), cells)
 
 
-def _examples(result: Result, names: list[str], folder: Path, most: int, room: int) -> Markup:
-    def shown(name: str, share: int) -> Examples:
-        return examples(folder / "errors" / name, result.models[name].errors, most, share)
-
-    # Escapes can make the rows several times their size, so the room is found by trying.
-    share = min(room, MOST_BYTES // 2) // max(1, len(names))
-    while True:
-        text = _json({name: shown(name, share) for name in names if most})
-        if len(text.encode()) <= room or share <= 0:
-            return text
-        share //= 2
-
-
-def _json(value: object) -> Markup:
-    return htmlsafe_json_dumps(
-        value, json.dumps, default=vars, ensure_ascii=False, separators=(",", ":")
-    )
-
-
 def _static(name: str) -> str:
-    return (HERE / "static" / name).read_text(encoding="utf-8")
+    return (STATIC / name).read_text(encoding="utf-8")

@@ -1,8 +1,11 @@
 """The template engine, set so that users' text stays text and stays short."""
 
+import json
 from pathlib import Path
 
 import jinja2
+from jinja2.utils import htmlsafe_json_dumps
+from markupsafe import Markup
 
 from fourfold.records.digits import digits
 from fourfold.report import sentences, tables
@@ -18,6 +21,13 @@ def _clipped(value: object) -> object:
 
 def render(template: str, **context: object) -> str:
     return _ENVIRONMENT.get_template(template).render(context)
+
+
+def as_json(value: object) -> Markup:
+    """Compact, and safe inside a script element. Dataclasses become objects."""
+    return htmlsafe_json_dumps(
+        value, json.dumps, default=vars, ensure_ascii=False, separators=(",", ":")
+    )
 
 
 _ENVIRONMENT = jinja2.Environment(

@@ -136,6 +136,12 @@ def test_users_text_stays_text(tmp_path, show):
     assert MARKUP in page.locator(".rows li").first.inner_text()
 
 
+def test_a_slice_beyond_the_columns_held_is_not_offered(tmp_path, show):
+    frame = scored(60, **{f"c{k}": ["a", "b"] * 30 for k in range(50)})
+    page = show(supplied(frame, tmp_path, settings={"slices": ["c0", "c49"]}))
+    assert page.locator("[name=slice] option").all_inner_texts() == ["all", "c0=a", "c0=b"]
+
+
 def test_a_refused_run_says_why(tmp_path, show):
     with pytest.raises(fourfold.DataError) as caught:
         supplied(scored(4, key=["a", "b", "b", "c"]), tmp_path, settings={"data.id": "key"})

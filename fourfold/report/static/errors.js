@@ -29,17 +29,20 @@ function errorItem(row, textColumns) {
   );
 }
 
-function setUpBrowser(panel, examples, { textColumns, sliceColumns }) {
+function setUpBrowser(panel, { textColumns, sliceColumns }) {
   const root = panel.querySelector("[data-browser]");
   if (!root) return;
+  const examples = JSON.parse(root.querySelector("script").textContent);
   const field = (name) => root.querySelector(`[name=${name}]`);
   const more = root.querySelector("[data-more]");
   const count = (number) => number.toLocaleString("en");
   const rows = examples.rows.map((cells) => new Map(examples.columns.map((name, k) => [name, cells[k]])));
   const input = (name) => (examples.columns.includes(`input.${name}`) ? `input.${name}` : name);
+  /* Of a wide table the page holds only the first columns. */
+  const heldSlices = sliceColumns.filter((names) => names.every((name) => examples.columns.includes(input(name))));
   const slicesOf = (row) => [
     row.get("weak_slice"),
-    ...sliceColumns.map((names) => names.map((name) => `${name}=${row.get(input(name)) ?? "(empty)"}`).join(", ")),
+    ...heldSlices.map((names) => names.map((name) => `${name}=${row.get(input(name)) ?? "(empty)"}`).join(", ")),
   ];
   const offer = (name, values) => field(name).append(...[...new Set(values)].filter(Boolean).map((value) => new Option(value, value)));
   offer("category", rows.map((row) => row.get("category")).sort());

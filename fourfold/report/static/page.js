@@ -1,5 +1,5 @@
 /* Brings the page to life. Without scripts it still shows the best model's tables. */
-const [DATA, EXAMPLES] = ["charts-data", "examples-data"].map((id) => JSON.parse(document.getElementById(id).textContent));
+const DATA = JSON.parse(document.getElementById("charts-data").textContent);
 const panels = [...document.querySelectorAll("[data-model]")];
 
 function drawVisibleCharts() {
@@ -11,7 +11,7 @@ function drawVisibleCharts() {
 
 for (const panel of panels) {
   setUpSlider(panel, DATA.models[panel.dataset.model]);
-  setUpBrowser(panel, EXAMPLES[panel.dataset.model], DATA);
+  setUpBrowser(panel, DATA);
 }
 document.getElementById("model")?.addEventListener("change", ({ target }) => {
   panels.forEach((panel, index) => { panel.hidden = index !== target.selectedIndex; });
