@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
@@ -62,8 +62,13 @@ class Cells:
             return written(name).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         return written(name) if self.types[name] == pl.String else written(name).cast(pl.String)
 
+    def survey(self, *summaries: pl.Expr) -> tuple[Any, ...]:
+        """Some figures of the rows, from one pass over them."""
+        named = (summary.alias(str(at)) for at, summary in enumerate(summaries))
+        return self.frame.select(named).collect().row(0)
+
     def any(self, condition: pl.Expr) -> bool:
-        return self.starts_with(condition) or self.frame.select(condition.any()).collect().item()
+        return self.starts_with(condition) or self.survey(condition.any())[0]
 
     def starts_with(self, condition: pl.Expr) -> bool:
         return bool(self.frame.head(HEAD_ROWS).select(condition.any()).collect().item())
@@ -92,7 +97,7 @@ class Cells:
     def refuse(self, name: str, wrong: pl.Expr, problem: str, advice: str) -> None:
         """Raises for the first row where `wrong` holds, if there is one."""
         first = pl.col("part").first(), pl.col("line").first(), written(name).first(), pl.len()
-        part, line, cell, count = self.frame.filter(wrong).select(first).collect().row(0)
+        part, line, cell, count = replace(self, frame=self.frame.filter(wrong)).survey(*first)
         if not count:
             return
         holds = "is empty" if cell is None or not str(cell).strip() else f"holds {quoted(cell)}"

@@ -126,10 +126,9 @@ def _typed(
     keys = {name: Column(name, reading.type, "feature").key for name, reading in readings.items()}
     cells = cells.adding({keys[name]: reading.value for name, reading in readings.items()})
     numbers = [n for n, r in readings.items() if r.type == "number" and roles.get(n) not in CHECKED]
-    counts = cells.frame.select(pl.len(), *(pl.col(keys[n]).is_infinite().sum() for n in numbers))
-    infinite = {
-        n: count for n, count in zip(numbers, counts.collect().row(0)[1:], strict=True) if count
-    }
+    unsure = [name for name in numbers if not readings[name].finite]
+    counts = cells.survey(*(pl.col(keys[n]).is_infinite().sum() for n in unsure)) if unsure else ()
+    infinite = {name: count for name, count in zip(unsure, counts, strict=True) if count}
     finite = {keys[n]: pl.when(pl.col(keys[n]).is_finite()).then(pl.col(keys[n])) for n in infinite}
     cells = cells.adding(finite)
     head = cells.frame.select(keys[n] for n in keys if n not in roles).head(HEAD_ROWS).collect()

@@ -27,15 +27,16 @@ def read_numbers(column: RawColumn, used: TableMarks) -> Reading | None:
         return None
     if odd.filled(column.data.missing).height:
         column.refuse_stray(value.is_null() & ~is_blank(odd.text, column.data.missing), "number")
-    value = value.fill_nan(None) if column.census.nan or value is not column.plain else value
-    return Reading("number", without_codes(value, column))
+    finite = value is column.plain and column.census.finite
+    value = without_codes(value if finite else value.fill_nan(None), column)
+    return Reading("number", value, finite=finite)
 
 
 def without_codes(number: pl.Expr, column: RawColumn) -> pl.Expr:
     """With null for codes such as -999 that `data.missing` lists."""
-    codes = pl.Series(column.data.missing, dtype=pl.String).cast(pl.Float64, strict=False)
-    for code in codes.drop_nulls():
-        number = pl.when(number != code).then(number)
+    for word in column.data.missing:
+        if (code := pl.Series([word]).cast(pl.Float64, strict=False).item()) is not None:
+            number = pl.when(number != code).then(number)
     return number
 
 
@@ -57,9 +58,10 @@ def _only(mark: Mark, text: pl.Expr) -> pl.Expr:
 
 
 def _values(column: RawColumn, odd: Spellings, used: TableMarks) -> pl.Expr | None:
-    filled = odd.filled(column.data.missing)
-    is_number = filled["text"].str.contains(NUMBER)
-    numbers, words = filled.filter(is_number), filled.filter(~is_number)
+    numbers = words = filled = odd.filled(column.data.missing)
+    if filled.height:
+        is_number = filled["text"].str.contains(NUMBER)
+        numbers, words = filled.filter(is_number), filled.filter(~is_number)
     if column.given is None and not _mostly_numbers(column, numbers, words):
         return None
     texts = numbers["text"]
@@ -75,7 +77,7 @@ def _values(column: RawColumn, odd: Spellings, used: TableMarks) -> pl.Expr | No
 def _mostly_numbers(column: RawColumn, numbers: pl.DataFrame, words: pl.DataFrame) -> bool:
     rows, different = column.plain_rows + int(numbers["rows"].sum()), numbers.height
     if column.plain_rows and words.height:
-        different += column.cells.frame.select(column.plain.approx_n_unique()).collect().item()
+        different += column.cells.survey(column.plain.approx_n_unique())[0]
     return rows > 0 and are_strays(words, rows, different)
 
 

@@ -1,5 +1,6 @@
 """A column on its way to a type."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -18,15 +19,18 @@ class Reading:
     value: pl.Expr
     uniqueness: float = 0.0
     """For a category or text: its different values over its filled rows."""
+    finite: bool = False
+    """Whether these are numbers of which none can be infinite."""
 
 
 @dataclass(frozen=True)
 class Census:
-    """How many cells of a column are plain numbers, NaN, or something else."""
+    """How many cells of a column are plain numbers, and how many are something else."""
 
     plain: int
-    nan: int
     odd: int
+    finite: bool
+    """Whether none is written as NaN, which counts as neither, or as infinite."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +57,10 @@ class RawColumn:
 
     @cached_property
     def census(self) -> Census:
-        counts = self.cells.text(self.name).count(), self.plain.count(), self.plain.is_nan().sum()
-        named = (count.alias(str(at)) for at, count in enumerate(counts))
-        filled, numbers, nans = self.cells.frame.select(named).collect().row(0)
-        return Census(numbers - nans, nans, filled - numbers)
+        text, plain = self.cells.text(self.name), self.plain
+        filled, numbers, total = self.cells.survey(text.count(), plain.count(), plain.sum())
+        nans = 0 if math.isfinite(total) else self.cells.survey(plain.is_nan().sum())[0]
+        return Census(numbers - nans, filled - numbers, math.isfinite(total))
 
     @cached_property
     def plain_rows(self) -> int:

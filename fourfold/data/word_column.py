@@ -26,7 +26,7 @@ def read_words(column: RawColumn) -> Reading:
         value = value.str.normalize("NFC")
     different, rows = texts.n_unique() * every.one_in, int(present["rows"].sum())
     if every.one_in > 1:
-        rows = column.cells.frame.select(column.cells.text(column.name).count()).collect().item()
+        rows = column.cells.survey(column.cells.text(column.name).count())[0]
     uniqueness = different / max(rows, 1)
     is_text = column.data.text is None and _is_free_text(texts, different, uniqueness)
     return Reading(column.given or ("text" if is_text else "category"), value, uniqueness)

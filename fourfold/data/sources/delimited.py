@@ -34,7 +34,7 @@ BATCH_ROWS = 20_000
 
 def read_delimited(text: Text, file: str, data: DataConfig, known: Collection[str]) -> Cells:
     if data.last_line is not None:
-        text = Text.of(text.read(size=text.offset(data.last_line)))
+        text = Text(text.read(size=text.offset(data.last_line)))
     dialect, head = _find_dialect(text, file, data, known)
     header = find_header(head, data, known, file)
     check_width(len(header.names), f"{file}, line {header.line}")

@@ -46,7 +46,7 @@ class File:
     def read(self, data: DataConfig, known: Collection[str]) -> Cells:
         with _reading(self.name):
             try:
-                return self._cells(Text(lambda: self.path.open("rb")), data, known)
+                return self._cells(Text(self.path), data, known)
             finally:
                 # Half of a file that is being written is a passing fault, not bad data.
                 if _stamp(self.path) != self.stamp:

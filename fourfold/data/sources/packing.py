@@ -67,4 +67,4 @@ def unpacked(raw: Text, file: str) -> Text:
             f"{file} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes.\n"
             "Save it as Parquet."
         )
-    return Text.of(content.getvalue())
+    return Text(content.getvalue())

@@ -3,11 +3,11 @@
 import codecs
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
-from typing import BinaryIO, Self
+from pathlib import Path
+from typing import BinaryIO
 
 from fourfold.faults import DataError
 
@@ -18,11 +18,10 @@ ENCODING_ADVICE = "Set data.encoding to the file's encoding, such as cp1252, cp9
 
 @dataclass(frozen=True)
 class Text:
-    open: Callable[[], BinaryIO]
+    source: Path | bytes
 
-    @classmethod
-    def of(cls, content: bytes) -> Self:
-        return cls(partial(io.BytesIO, content))
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source.open("rb")
 
     def read(self, start: int = 0, size: int = -1) -> bytes:
         with self.open() as stream:
@@ -47,7 +46,7 @@ def as_utf8(raw: Text, encoding: str, file: str) -> Text:
         marked = first == codecs.BOM_UTF8 or stream.read() == DOS_END
     if marked or codecs.lookup(encoding).name != "utf-8":
         content = decoded(raw, encoding, file).removeprefix("\ufeff").encode()
-        raw = Text.of(content.removesuffix(DOS_END))
+        raw = Text(content.removesuffix(DOS_END))
     if "\0" in next(raw.lines(), ""):
         raise DataError(f"{file}, line 1: a zero byte is not {encoding} text.\n{ENCODING_ADVICE}")
     return raw
