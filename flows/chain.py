@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from fourfold.checks.gate import will_pass
 from fourfold.config.models import Kind
 from fourfold.config.root import Config
 from fourfold.faults import DataError
@@ -13,7 +14,6 @@ from fourfold.flows.gates import against_reference, gate
 from fourfold.flows.loop import loop
 from fourfold.flows.stages import Stages
 from fourfold.gates.comparable import mode_to_keep
-from fourfold.records.checks import Check
 from fourfold.records.result import Result
 from fourfold.store.cache import Cache
 from fourfold.store.reference import find_reference
@@ -36,15 +36,16 @@ def run_chain(
     with open_workspace(out, fresh) as work:
         reference = find_reference(work.out, config.name, work.scratch)
         checked = check_data(stages, work, config, reference)
-        if checked.refusal:
+        run = None if checked.refusal else evaluate_models(stages, work.cache, checked)
+        checked = _judged(checked)
+        if run is None or checked.refusal:
             result = stages.run("publish", publish_refusal, work, checked, dict(stages.finished))
         else:
-            run = evaluate_models(stages, work.cache, checked)
             tried, written = (
                 loop(stages, work, run, budget) if budget else experiment(stages, work, run)
             )
             gating, drift = gate(stages, work, run, reference)
-            run = replace(run, checks=run.checks + drift)
+            run = replace(run, checks=checked.checks + run.checks + drift)
             concluded = Concluded(tried, gating, (*run.exports, run.profile, *written))
             result = stages.run("publish", publish, work, run, concluded, dict(stages.finished))
     stages.run("tidy", tidy, work.out, config, result)
@@ -55,35 +56,45 @@ def check_only(stages: Stages, config: Config, out: Path) -> Result:
     """What a run would say of the data. It has no folder, since nothing is stored."""
     with open_workspace(out) as work:
         reference = find_reference(work.out, config.name, work.scratch)
-        checked = check_data(stages, work, config, reference)
+        checked = _judged(check_data(stages, work, config, reference))
         return replace(describe_data(work, checked, stages.finished), run_id="", run_dir="")
 
 
 def check_data(
     stages: Stages, work: Workspace, config: Config, reference: Result | None
 ) -> Checked:
-    """Load, validate and split, as far as the data allows."""
+    """Load, validate and split, as far as the data allows.
+
+    Great Expectations takes longer to start than supplied predictions take to measure. So if
+    nothing is to be trained and the data looks sound, the gate is left at work: see `_judged`.
+    """
     cache, so_far = work.cache, Checked(config)
     try:
         table = stages.run("load", data.load, cache, config)
         config, used = stages.run("resolve", data.resolve, cache, config, table).get()
-        validation = stages.run("validate", data.validate, cache, config, table, used)
-        checks = validation.get().checks + against_reference(stages, work, config, table, reference)
-        so_far = Checked(config, table, validation, checks=checks)
-        _stop_on_failure(so_far.checks)
+        validating = stages.start("validate", data.validate, cache, config, table, used)
+        so_far = Checked(config, table, validating=validating)
+        is_small = table.get().rows <= MOST_ROWS_TO_OVERLAP
+        if not (is_small and will_pass(table.get(), config.checks, used)):
+            so_far = _judged(so_far)
+        so_far = so_far.adding(against_reference(stages, work, config, table, reference))
+        if so_far.refusal:
+            return so_far
         keep = mode_to_keep(reference, table.get())
         rows = Rows(table, stages.run("split", data.split, cache, config, table, keep))
         sides = stages.run("validate/split", data.validate_split, cache, config, rows, used)
-        so_far = replace(so_far, split=rows.split, checks=checks + sides.get())
-        _stop_on_failure(so_far.checks)
+        return replace(so_far, split=rows.split).adding(sides.get())
     except DataError as error:
-        return replace(so_far, refusal=str(error))
-    return so_far
+        return replace(so_far, unusable=str(error))
 
 
-def _stop_on_failure(checks: tuple[Check, ...]) -> None:
-    if failed := [check.message for check in checks if check.outcome == "fail"]:
-        raise DataError("\n".join(failed))
+def _judged(checked: Checked) -> Checked:
+    """With the gate's outcome, which nothing may be stored without."""
+    if checked.validating is None:
+        return checked
+    validation = checked.validating()
+    checks = validation.get().checks + checked.checks
+    return replace(checked, validating=None, validation=validation, checks=checks)
 
 
 def evaluate_models(stages: Stages, cache: Cache, checked: Checked) -> Evaluated:
@@ -102,7 +113,7 @@ def evaluate_models(stages: Stages, cache: Cache, checked: Checked) -> Evaluated
         models.analyze_errors,
         {name: (cache, config, name, scored, trained.get(name), rows) for name in slow_first},
     )
-    if rows.table.get().rows > MOST_ROWS_TO_OVERLAP:
+    if is_large := rows.table.get().rows > MOST_ROWS_TO_OVERLAP:
         diagnoses()
     aggregates = stages.each(
         "aggregate", models.aggregate, {name: (cache, config, scored[name], rows) for name in specs}
@@ -110,7 +121,9 @@ def evaluate_models(stages: Stages, cache: Cache, checked: Checked) -> Evaluated
     ranking, findings, notes = stages.run(
         "compare", models.compare, cache, config, trained, scored, aggregates, rows
     ).get()
-    profile = stages.run("profile", gates.profile, cache, config, rows, scored[ranking.best])
+    profile = stages.start("profile", gates.profile, cache, config, rows, scored[ranking.best])
+    if is_large:
+        profile()
     exports = stages.each(
         "export",
         models.export,
@@ -119,13 +132,13 @@ def evaluate_models(stages: Stages, cache: Cache, checked: Checked) -> Evaluated
     return Evaluated(
         config=config,
         rows=rows,
-        checks=checked.checks + findings,
+        checks=findings,
         trained=trained,
         scored=scored,
         aggregates=aggregates,
         ranking=ranking,
         diagnoses=diagnoses(),
         notes=notes,
-        profile=profile,
+        profile=profile(),
         exports=tuple(exports.values()),
     )

@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 
 import dask
 from distributed import Client, LocalCluster
-from joblib import cpu_count
 
 from fourfold.config.compute import LOCAL, ComputeConfig
 from fourfold.faults import FourfoldError
+from fourfold.flows.stages import cpu_count
 
 PATIENCE_SECONDS = 60
 """How long a cluster may have no worker, as while one restarts."""

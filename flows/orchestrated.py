@@ -11,7 +11,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
-from joblib import cpu_count
 from prefect import Flow, Task, get_run_logger
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
@@ -27,7 +26,15 @@ from fourfold.config.root import Config
 from fourfold.faults import ConfigError, FourfoldError
 from fourfold.flows.reasons import reason
 from fourfold.flows.serving.settling import wait_until_settled
-from fourfold.flows.stages import RETRY_DELAYS, Call, Pending, Stages, is_passing, require_dask
+from fourfold.flows.stages import (
+    RETRY_DELAYS,
+    Call,
+    Pending,
+    Stages,
+    cpu_count,
+    is_passing,
+    require_dask,
+)
 from fourfold.flows.untracked import untracked
 from fourfold.records.result import Result
 from fourfold.store.cache import Handle

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any, ParamSpec, Protocol, TypeVar
 
-from joblib import cpu_count
+import polars as pl
 
 from fourfold.faults import ConfigError, PassingError
 from fourfold.records.result import Stage
@@ -22,6 +22,11 @@ P = ParamSpec("P")
 T = TypeVar("T")
 RETRY_DELAYS = (0.5, 2.0, 8.0)
 log = logging.getLogger("fourfold.stages")
+
+
+def cpu_count() -> int:
+    """The cores that this process may use, within a container's quota."""
+    return pl.thread_pool_size()
 
 
 def is_passing(error: BaseException) -> bool:

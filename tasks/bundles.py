@@ -1,6 +1,7 @@
 """The handles that a run has gathered so far."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from fourfold.checks.gate import Validation
@@ -38,7 +39,18 @@ class Checked:
     validation: Handle[Validation] | None = None
     split: Handle[Split] | None = None
     checks: tuple[Check, ...] = ()
-    refusal: str | None = None
+    unusable: str | None = None
+    """Why the data could not be loaded or split."""
+    validating: Callable[[], Handle[Validation]] | None = None
+    """Waits for the gate, as long as its outcome is not yet among the checks."""
+
+    @property
+    def refusal(self) -> str | None:
+        failed = (check.message for check in self.checks if check.outcome == "fail")
+        return "\n".join(failed) or self.unusable
+
+    def adding(self, checks: tuple[Check, ...]) -> "Checked":
+        return replace(self, checks=self.checks + checks)
 
 
 @dataclass(frozen=True)

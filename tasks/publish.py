@@ -124,6 +124,7 @@ def _write_models(run: Evaluated, draft: Path) -> None:
 
 def _finish(work: Workspace, draft: Path, result: Result, config: Config) -> Result:
     (draft / "config.yaml").write_text(config_yaml(config), encoding="utf-8")
-    write_report(result, config, draft, history(work.out, config.name))
+    with runs.flushing(draft):
+        write_report(result, config, draft, history(work.out, config.name))
     runs.commit(draft, result)
     return result

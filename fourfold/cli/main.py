@@ -19,6 +19,8 @@ COMMANDS = (
 """Each is a click command of that name, in a module of that name that imports little at its top."""
 RARE_FULL_COLLECTIONS = (700, 10, 1000)
 """By default, a fifth of the time of imports goes into searching old modules for garbage."""
+SHORT_SPIN = "18"
+"""NumPy's idle threads spin for two to this power of cycles: by default, a tenth of a second."""
 INTERRUPTED = 128 + signal.SIGINT
 
 
@@ -71,6 +73,7 @@ def main() -> NoReturn:
         # Libraries warn programmers, with lines of source. What users must know is in the checks.
         warnings.simplefilter("ignore")
     gc.set_threshold(*RARE_FULL_COLLECTIONS)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", SHORT_SPIN)
     status = exit_status()
     if status == INTERRUPTED:
         # A thread inside a model's native code cannot be stopped, and would hold up the exit.

@@ -56,10 +56,11 @@ def start(
 
 def _show(folder: Path, as_json: bool, junit: Path | None) -> None:
     from fourfold.cli.summary import print_run
-    from fourfold.gates.junit import junit_xml
-    from fourfold.store.runs import read_result
 
     if junit:
+        from fourfold.gates.junit import junit_xml
+        from fourfold.store.runs import read_result
+
         junit.parent.mkdir(parents=True, exist_ok=True)
         junit.write_bytes(junit_xml(read_result(folder)))
     print_run(folder, as_json)

@@ -2,6 +2,9 @@
 
 import json
 import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +19,16 @@ _RESULTS = TypeAdapter(Result)
 
 def result_json(result: Result) -> bytes:
     return _RESULTS.dump_json(result, indent=1) + b"\n"
+
+
+@contextmanager
+def flushing(draft: Path) -> Iterator[None]:
+    """What the folder holds so far goes to the disk meanwhile, so that `commit` waits for less."""
+    with ThreadPoolExecutor(1) as pool:
+        flushed = pool.map(_flush, list(draft.rglob("*")))
+        yield
+        # The system reports a failed write only once.
+        list(flushed)
 
 
 def commit(draft: Path, result: Result) -> None:
