@@ -27,16 +27,19 @@ def check(source: str, out: Path, as_json: bool, **table: Any) -> None:
       fourfold check configs/flights.yaml
       fourfold check churn.csv --target Churn
     """
-    from fourfold.config.reading import read_config
+    from fourfold.checks.helper import helping
 
-    config = read_config(*config_and_settings(source, **table))
+    with helping():
+        from fourfold.config.reading import read_config
 
-    from fourfold.cli.progress import progress
-    from fourfold.cli.summary import print_checks
-    from fourfold.flows.chain import check_only
-    from fourfold.flows.stages import direct_stages
+        config = read_config(*config_and_settings(source, **table))
 
-    with progress(), direct_stages() as stages:
-        result = check_only(stages, config, out)
+        from fourfold.cli.progress import progress
+        from fourfold.cli.summary import print_checks
+        from fourfold.flows.chain import check_only
+        from fourfold.flows.stages import direct_stages
+
+        with progress(), direct_stages() as stages:
+            result = check_only(stages, config, out)
     print_checks(result, as_json)
     result.raise_unless_passed()
