@@ -106,6 +106,14 @@ def test_a_phone_needs_no_sideways_scrolling(churn, show):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_paper_gets_the_full_table_and_no_controls(churn, show):
+    page = show(churn, viewport={"width": 700, "height": 1000})
+    page.emulate_media(media="print")
+    assert page.locator(".whisker:visible").count() == len(churn.models)
+    assert page.locator("button:visible").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == 700
+
+
 def test_the_findings_show_without_scripts(churn, show):
     page = show(churn, java_script_enabled=False)
     assert number(page.locator("[data-count=tp]").first) == churn.models[churn.best].counts.tp
