@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from fourfold.config.reading import read_config
 from fourfold.faults import ConfigError, suggestion
 from fourfold.store.reference import find_reference
 from fourfold.store.runs import RESULT, list_runs
@@ -44,13 +43,21 @@ def config_folders(out: Path) -> list[Path]:
 def _config_folder(word: str, out: Path) -> Path | None:
     path = Path(word)
     if path.is_file():
-        # A data file that was run without a config gave the runs its stem.
-        name = read_config(path).name if path.suffix.lower() in (".yaml", ".yml") else path.stem
+        name = _name_of_runs(path)
         if not list_runs(out, name):
             raise ConfigError(f"There are no runs of {name} in {out}. Run it, or change --out.")
         return out / name
     places = (place.resolve() for place in (out / word, path) if word and place.is_dir())
     return next((place for place in places if list_runs(place.parent, place.name)), None)
+
+
+def _name_of_runs(path: Path) -> str:
+    """A data file that was run without a config gave the runs its stem."""
+    # Few calls name a file, and the others need not wait for the config's classes.
+    from fourfold.config.reading import read_config
+
+    is_config = path.suffix.lower() in (".yaml", ".yml")
+    return read_config(path).name if is_config else path.stem
 
 
 def _among(word: str, configs: list[Path], out: Path) -> Path:
