@@ -67,10 +67,10 @@ def stored_runs(bench: Bench) -> Iterator[Cell]:
     """The first listing builds the index that runs keep up to date, and so is not timed."""
     rows = min(PLAIN.sizes)
     table = _prepare(bench, "stored-runs", "plain", PLAIN, rows)
-    STEPS["run, training"](table)
-    multiply_runs(table.folder / "runs", "trained")
+    STEPS["run, a hypothesis"](table)
+    multiply_runs(table.folder / "runs", "hypothesis")
     STEPS["history"](table)
-    steps = [("run again", command("run trained.yaml --direct")), ("compare", command("compare"))]
+    steps = [("run again", STEPS["run, a hypothesis"]), ("compare", command("compare"))]
     steps += _named("history", "show", "accept", "ledger", "load()")
     return _time(table, "stored-runs", rows, steps)
 

@@ -39,7 +39,7 @@ def evaluate(folder: Path) -> Work:
 
 
 def load(folder: Path) -> Work:
-    return _work(fourfold.load, max((folder / "runs/trained").glob("*/")))
+    return _work(fourfold.load, max((folder / "runs/hypothesis").glob("*/")))
 
 
 def measure(folder: Path) -> Work:

@@ -46,10 +46,13 @@ def _cpu_seconds(process: psutil.Process) -> float:
 
 
 def multiply_runs(out: Path, name: str) -> None:
-    """Fill a store with earlier copies of a config's only run, each with its ledger entry."""
+    """Fill a store with copies of a config's only run, its ledger entry and its cache entries."""
     (run,) = (out / name).glob("*/")
+    cached = list((out / ".cache").glob("*/"))
     for number in range(STORED_RUNS - 1):
         run_id = f"20200101-000000-{number:07}"
+        for entry in cached:
+            shutil.copytree(entry, f"{entry}{number}", copy_function=os.link)
         copy = shutil.copytree(run, run.with_name(run_id), copy_function=os.link)
         (copy / "result.json").unlink()
         for original, path in (
@@ -73,8 +76,8 @@ STEPS: dict[str, Step] = {
     "run, a hypothesis": command("run hypothesis.yaml --direct"),
     "loop": command("loop linear.yaml --direct --budget 3"),
     "history": command("history"),
-    "show": command("show trained"),
-    "accept": command("accept trained"),
+    "show": command("show hypothesis"),
+    "accept": command("accept hypothesis"),
     "ledger": command("ledger"),
     "evaluate()": _function("evaluate"),
     "load()": _function("load"),

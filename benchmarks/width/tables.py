@@ -18,7 +18,13 @@ RANDOM = np.random.default_rng(1)
 
 
 def plain(rows: int) -> pl.DataFrame:
-    return scored(rows, FEATURES)
+    return _learnable(scored(rows, FEATURES))
+
+
+def _learnable(frame: pl.DataFrame) -> pl.DataFrame:
+    """Models stop early on noise, so two features get a part of what the score knows."""
+    odds = (pl.col("score") / (1 - pl.col("score"))).log()
+    return frame.with_columns((pl.col("x1", "x2") + odds / 2).round(4))
 
 
 def _names(prefix: str, codes: np.ndarray) -> pl.Series:
@@ -54,7 +60,7 @@ TABLES: dict[str, Callable[[int], pl.DataFrame]] = {
         shop=_names("s", RANDOM.integers(CATEGORY_VALUES, size=rows))
     ),
     "long-text": _long_text,
-    "500-columns": lambda rows: scored(rows, 500),
+    "500-columns": lambda rows: _learnable(scored(rows, 500)),
     "100-classes": _classes,
 }
 
