@@ -9,14 +9,13 @@ import polars as pl
 
 from fourfold.analysis.flags import FLAGS, OTHER, Cause, Facts, own_flag
 from fourfold.analysis.mistakes import outputs
-from fourfold.analysis.subject import Subject
+from fourfold.analysis.outcome import outcome
 from fourfold.data.table import Positions
-from fourfold.metrics.sweep import flags as flagged
+from fourfold.metrics.predictions import Array
 from fourfold.records.diagnosis import Category
 
 _PLAINLY_COMMONER, _COMMONER, _CLEARLY = 2.0, 1.1, 2.33
 _MOST_COLUMNS_NAMED = 5
-_SCORE_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -56,32 +55,24 @@ class Categories:
 
     def rows(self, places: Positions) -> pl.DataFrame:
         """Our columns for these places. A correct row has no category and no reason."""
-        subject = self.facts.subject
-        index, positions = pl.Series(places).cast(pl.UInt32), subject.rows[places]
-        quoted = {cause.quotes.written_key for _, cause in self.causes if cause.quotes}
-        cells = subject.table.read(["row", *sorted(quoted)], positions)
-        predictions = subject.predictions.take(places)
-        shown = outputs(predictions)
-        cause = self._first_cause(index)
-        known = shown.hstack(cells).with_columns(
-            cause=cause, truth=predictions.label, content=subject.content[positions]
-        )
-        rules = pl.Series([one.rule for one in self.facts.weak_slices], dtype=pl.String)
-        return shown.select(
-            cells["row"],
-            "label",
-            "score",
-            "prediction",
-            pl.Series("category", [name for name, _ in self.causes]).gather(cause),
-            self._flags(index).alias("flags"),
-            self._reasons(known).alias("reason"),
-            rules.gather(_first([mask.gather(index) for mask in self.slices], len(index))).alias(
-                "weak_slice"
-            ),
-            pl.exclude("label", "score", "prediction"),
+        subject, index = self.facts.subject, pl.Series(places).cast(pl.UInt32)
+        shown, cause = outputs(subject.predictions.take(places)), self._first_cause(index)
+        rules = pl.Series([*(one.rule for one in self.facts.weak_slices), None], dtype=pl.String)
+        weak_slice = _first([mask.gather(index) for mask in self.slices], len(index))
+        outcomes = shown.lazy().select(outcome=outcome(subject)).collect()
+        own = {
+            "category": pl.Series([*(name for name, _ in self.causes), None]).gather(cause),
+            "flags": self._flags(index),
+            "reason": self._reasons(places, cause, outcomes),
+            "weak_slice": rules.gather(weak_slice),
+        }
+        first = ("label", "score", "prediction")
+        row = subject.table.series("row", subject.rows[places])
+        return shown.with_columns(row, **own).select(
+            "row", *first, *own, *shown.drop(first).columns
         )
 
-    def _first_cause(self, index: pl.Series) -> pl.Series:
+    def _first_cause(self, index: pl.Series) -> Array:
         masks = [cause.mask.gather(index) for _, cause in self.causes]
         return _first([mask & masks[-1] for mask in masks], len(index))
 
@@ -98,20 +89,25 @@ class Categories:
         spelt = sets.with_columns(flags=pl.Series(names, dtype=pl.String))
         return has.join(spelt, on=has.columns, how="left", maintain_order="left")["flags"]
 
-    def _reasons(self, known: pl.DataFrame) -> pl.Series:
-        known = known.with_row_index().with_columns(outcome=_outcome(self.facts.subject))
-        parts = [pl.DataFrame(schema={"index": pl.UInt32, "reason": pl.String})]
-        for (cause,), rows in known.partition_by("cause", as_dict=True).items():
-            reason = pl.lit(None, pl.String) if cause is None else self.causes[cause][1].reason
-            parts.append(rows.select("index", reason=reason))
-        reasons = pl.concat(parts)
-        return reasons["reason"].gather(reasons["index"].arg_sort())
+    def _reasons(self, places: Positions, cause: Array, outcomes: pl.DataFrame) -> pl.Series:
+        order, reasons = np.argsort(cause, kind="stable"), []
+        ends = np.cumsum(np.bincount(cause, minlength=len(self.causes)))
+        *explained, correct = np.split(order, ends[: len(self.causes)])
+        for (_, one), some in zip(self.causes, explained, strict=True):
+            if len(some):
+                detail = one.detail(places[some]) if one.detail else None
+                known = outcomes[some].with_columns(detail=detail)
+                reasons.append(known.with_columns(reason=one.reason)["reason"])
+        reasons.append(pl.Series(dtype=pl.String).clear(len(correct)))
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        return pl.concat(reasons).gather(back)
 
     def summary(self) -> tuple[Category, ...]:
         mistakes, weight = self.facts.subject.mistakes, self.facts.subject.predictions.weight
         wrong = self.causes[-1][1].mask
         index = wrong.arg_true()
-        places, cause = index.to_numpy(), self._first_cause(index).to_numpy()
+        places, cause = index.to_numpy(), self._first_cause(index)
         size = len(self.causes)
         tables = {
             table: np.bincount(cause[mask[places]], minlength=size)
@@ -153,21 +149,19 @@ class Categories:
         )
 
 
-def _first(masks: list[pl.Series], rows: int) -> pl.Series:
-    """For each row, the index of the first mask that has it, or null."""
-    first = np.full(rows, -1, dtype=np.int32)
+def _first(masks: list[pl.Series], rows: int) -> Array:
+    """For each row, the index of the first mask that has it, or else the number of masks."""
+    first = np.full(rows, len(masks), dtype=np.min_scalar_type(len(masks)))
     for place, mask in reversed(list(enumerate(masks))):
-        np.putmask(first, mask.to_numpy(), place)
-    return pl.select(pl.when(pl.Series(first >= 0)).then(pl.Series(first))).to_series()
+        first[mask.arg_true().to_numpy()] = place
+    return first
 
 
 def _rates(mask: pl.Series, wrong: pl.Series) -> tuple[float | None, float | None]:
     """A flag's rate among errors, and among correct rows."""
     errors, both = int(wrong.sum()), int((mask & wrong).sum())
-    correct = len(wrong) - errors
-    return both / errors if errors else None, (
-        int(mask.sum()) - both
-    ) / correct if correct else None
+    correct, alone = len(wrong) - errors, int(mask.sum()) - both
+    return (both / errors if errors else None), (alone / correct if correct else None)
 
 
 def _explains(mask: pl.Series, wrong: pl.Series, must_be_plain: bool = False) -> bool:
@@ -181,35 +175,3 @@ def _explains(mask: pl.Series, wrong: pl.Series, must_be_plain: bool = False) ->
     error = math.sqrt(rate * (1 - rate) * (1 / errors + 1 / (len(mask) - errors)))
     excess = among_errors - among_correct
     return among_errors >= _COMMONER * among_correct and excess >= _CLEARLY * error
-
-
-def _outcome(subject: Subject) -> pl.Expr:
-    """What the model said of a row, in words."""
-
-    def short(name: str) -> pl.Expr:
-        rounded = pl.col(name).cast(pl.Float64).round_sig_figs(_SCORE_DIGITS)
-        return rounded.cast(pl.String).str.strip_suffix(".0")
-
-    predictions, mistakes = subject.predictions, subject.mistakes
-    if mistakes.tolerance is not None:
-        side = pl.when(pl.col("miss") > 0).then(pl.lit("high")).otherwise(pl.lit("low"))
-        size = short("miss").str.strip_prefix("-")
-        tolerance = f"{float(f'{mistakes.tolerance:.{_SCORE_DIGITS}g}'):.15g}"
-        return pl.format(f"predicted {{}} too {{}}, where {tolerance} is tolerated", size, side)
-    if predictions.score is None:
-        return pl.format('predicted "{}" for "{}"', "prediction", "label")
-    if predictions.score.ndim > 1:
-        scores = ("prediction", short("score"), "label", short("label_score"))
-        return pl.format('"{}" scored {} and the label "{}" {}', *scores)
-    if (threshold := mistakes.threshold) is None:
-        return pl.format("scored {}", short("score"))
-    if (flagged(predictions.score, threshold) != predictions.prediction).any():
-        return pl.format(
-            "scored {} against the threshold that the other folds chose", short("score")
-        )
-    # Rounded, a score just under the threshold would seem to reach it.
-    line = f"{threshold:.{_SCORE_DIGITS}g}"
-    is_near = short("score") == line
-    score = pl.when(is_near).then(pl.col("score").cast(pl.String)).otherwise(short("score"))
-    against = pl.when(is_near).then(pl.lit(f"{threshold:.15g}")).otherwise(pl.lit(line))
-    return pl.format("scored {} against a threshold of {}", score, against)

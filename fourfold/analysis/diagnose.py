@@ -16,6 +16,7 @@ from fourfold.analysis.mistakes import FILES, capped_labels
 from fourfold.analysis.review import Suspects, find_suspects, review_rows
 from fourfold.analysis.subject import Subject
 from fourfold.analysis.tables import worst_first, write_table
+from fourfold.analysis.twins import find_twins
 from fourfold.analysis.weak_slices import find_weak_slices, skipped
 from fourfold.analysis.workbook import require_writer, write_workbook
 from fourfold.config.errors import ErrorsConfig
@@ -56,25 +57,28 @@ def diagnose(
     """Analyse the model `name`, and write its tables into `folder`."""
     tuning = Subject(name, scored, specs, table, split, errors, on_test=False)
     shown = replace(tuning, on_test=True) if errors.rows == "test" and split.held_out else tuning
-    # First, while the arrays that the subject keeps do not yet take up memory.
     gaps = find_gaps(table, slices, tuning.rows, tuning.predictions, tuning.mistakes.wrong)
+    content = tuning.fingerprints()
+    twins = find_twins(shown, content)
+    draws = draw(tuning.own(pl.Series(content)).to_numpy(), tuning.predictions)
+    del content
     weak_slices, search = skipped("the dummy reads no input")
     importance: dict[str, float] = {}
     importance_note = None
     if specs[name].kind == "dummy":
         trained = None
     else:
-        draws = draw(tuning.own(pl.Series(tuning.content)).to_numpy(), tuning.predictions)
         weak_slices, search = find_weak_slices(
             table, tuning.rows, tuning.predictions, draws, tuning.mistakes.tolerance
         )
-        if trained is not None:
-            importance, importance_note = permutation_importance(tuning, trained, metric, draws)
-        del draws
+    if trained is not None:
+        importance, importance_note = permutation_importance(tuning, trained, metric, draws)
+    del draws
 
     folder.mkdir(parents=True, exist_ok=True)
     suspects = find_suspects(shown.models, specs)
-    summary = _write_errors(Categories.of(Facts(shown, weak_slices, suspects)), trained, folder)
+    categories = Categories.of(Facts(shown, weak_slices, suspects, twins))
+    summary = _write_errors(categories, trained, folder)
     review = _write_review(shown, suspects, folder)
     if errors.workbook:
         stems = [*summary.files.values(), *([review.file] if review.file else [])]
@@ -109,7 +113,9 @@ def explain_rows(
         subject = replace(subject, on_test=True)
         if not np.isin(rows, subject.rows).all():
             raise ValueError("The rows must be all tuning rows or all judged rows.")
-    categories = Categories.of(Facts(subject, weak_slices, find_suspects(subject.models, specs)))
+    suspects = find_suspects(subject.models, specs)
+    twins = find_twins(subject, subject.fingerprints())
+    categories = Categories.of(Facts(subject, weak_slices, suspects, twins))
     explained = categories.rows(np.searchsorted(subject.rows, rows))
     return explained.select("category", "flags", "reason", "weak_slice")
 

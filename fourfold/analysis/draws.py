@@ -1,10 +1,12 @@
 """Random-looking choices of rows that depend on what the rows hold, never on their order."""
 
+from itertools import count
+
 import numpy as np
 import polars as pl
 
 from fourfold.data.hashing import mix
-from fourfold.data.table import Column, Positions, Table
+from fourfold.data.table import STRETCH_ROWS, Column, Positions, Table
 from fourfold.metrics.predictions import Array, Predictions
 
 _DRAWS = 2**64
@@ -32,8 +34,15 @@ def draw(content: Array, predictions: Predictions) -> Array:
         keys["score"] = predictions.score.reshape(len(content), -1)[:, 0]
     if predictions.weight is not None:
         keys["weight"] = predictions.weight
-    place = pl.DataFrame(keys).select(pl.struct(pl.all()).hash().rank("ordinal")).to_series()
-    return mix(place.cast(pl.UInt64).to_numpy())
+    parts = pl.DataFrame(keys).iter_slices(STRETCH_ROWS)
+    draws = np.empty_like(content)
+    for start, part in zip(count(0, STRETCH_ROWS), parts):
+        draws[start : start + len(part)] = part.select(pl.struct(pl.all()).hash()).to_series()
+    order = draws.argsort(kind="stable")
+    for start in range(0, len(order), STRETCH_ROWS):
+        some = order[start : start + STRETCH_ROWS]
+        draws[some] = mix(np.arange(start + 1, start + 1 + len(some), dtype=np.uint64))
+    return draws
 
 
 def sample(draws: Array, about: int) -> Positions:

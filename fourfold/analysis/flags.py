@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,8 +11,9 @@ from fourfold.analysis.conditions import holds
 from fourfold.analysis.mistakes import is_wrong
 from fourfold.analysis.review import Suspects
 from fourfold.analysis.subject import Subject
+from fourfold.analysis.twins import NO_TWIN
 from fourfold.data.sql_expression import columns_in, evaluate
-from fourfold.data.table import Column, Table
+from fourfold.data.table import Column, Positions, Table
 from fourfold.faults import ConfigError
 from fourfold.metrics.predictions import Array
 from fourfold.records.diagnosis import WeakSlice
@@ -26,9 +28,10 @@ class Cause:
 
     mask: pl.Series
     reason: pl.Expr
-    """Over the table's own columns, `outcome`, `content`, and the `written_key` of `quotes`."""
+    """Over the columns `outcome`, which is what the model said in words, and `detail`."""
     columns: tuple[str, ...] = ()
-    quotes: Column | None = None
+    detail: Callable[[Positions], pl.Series] | None = None
+    """Called only for the places whose reason this is."""
     must_be_plain: bool = False
     """Explains errors only if it is twice as common among them, and not merely commoner."""
 
@@ -38,6 +41,7 @@ class Facts:
     subject: Subject
     weak_slices: tuple[WeakSlice, ...]
     suspects: Suspects
+    twins: Array | None
 
 
 @dataclass(frozen=True)
@@ -50,47 +54,17 @@ class Flag:
 
 
 def _conflicting_label(facts: Facts) -> Iterator[Cause]:
-    subject, table = facts.subject, facts.subject.table
-    if not table.having("feature"):
+    if (twins := facts.twins) is None:
         return
-    trained_on = subject.split.training() if subject.split.held_out else subject.rows[:0]
-    known = np.concatenate([subject.rows, trained_on]) if len(trained_on) else subject.rows
-    ordered = subject.content[known]
-    ordered.sort()
-    repeated = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).unique()
-    if repeated.is_empty():
-        return
-    copies = known[pl.Series(subject.content).is_in(repeated.implode()).to_numpy()[known]]
-    label, gap = pl.col("label"), subject.mistakes.tolerance or 0
-    ends = (
-        table.read(["row", "label"], copies)
-        .with_columns(content=subject.content[copies])
-        .lazy()
-        .group_by("content")
-        .agg(
-            low=label.min(),
-            high=label.max(),
-            low_row=pl.col("row").filter(label == label.min()).min(),
-            high_row=pl.col("row").filter(label == label.max()).min(),
-        )
-        .filter(pl.col("high") - pl.col("low") > gap)
-        .collect()
-    )
+    table, label = facts.subject.table, pl.col("label")
+    if table.classes:
+        label = pl.format('"{}"', pl.lit(pl.Series(table.classes)).gather(label))
+    words = pl.format("row {} has the same input and the label {}", "row", label)
 
-    def end(name: str) -> pl.Expr:
-        return pl.col("content").replace_strict(ends["content"], ends[name], default=None)
+    def detail(places: Positions) -> pl.Series:
+        return table.read(["row", "label"], twins[places]).select(words).to_series()
 
-    def twin(side: str) -> pl.Expr:
-        shown = end(side)
-        if table.classes:
-            shown = pl.format('"{}"', pl.lit(pl.Series(table.classes)).gather(shown))
-        return pl.format("row {} has the same input and the label {}", end(f"{side}_row"), shown)
-
-    truth = pl.col("truth")
-    up, down = end("high") - truth, truth - end("low")
-    ours = {"content": subject.content[subject.rows], "truth": subject.predictions.label}
-    mask = pl.DataFrame(ours).select(((up > gap) | (down > gap)).fill_null(False)).to_series()
-    yield Cause(mask, pl.when(up > down).then(twin("high")).otherwise(twin("low")))
+    yield Cause(pl.Series(twins != NO_TWIN), pl.col("detail"), detail=detail)
 
 
 def _unseen_input(facts: Facts) -> Iterator[Cause]:
@@ -114,12 +88,16 @@ def _unseen_input(facts: Facts) -> Iterator[Cause]:
             else:
                 new = (ours < seen.min()) | (ours > seen.max())
             unseen[places] = new.fill_null(False).to_numpy()
-        cell = _one_line(pl.col(column.written_key))
+        cell = _one_line(pl.col("detail"))
         if column.type == "category":
             reason = f'{column.name} "' + cell + '" never appears in training'
         else:
             reason = f"{column.name} " + cell + " is outside the range seen in training"
-        yield Cause(pl.Series(unseen), reason, (column.name,), column)
+        yield Cause(pl.Series(unseen), reason, (column.name,), partial(_cells, subject, column))
+
+
+def _cells(subject: Subject, column: Column, places: Positions) -> pl.Series:
+    return subject.table.series(column.written_key, subject.rows[places])
 
 
 def _missing_input(facts: Facts) -> Iterator[Cause]:

@@ -28,11 +28,9 @@ def find_gaps(
     for columns in slices:
         codes, names = slice_codes(table, columns, rows)
         for measure, among, happened in _measures(predictions, wrong):
-            weight, cluster = (
-                None if values is None else values[among]
-                for values in (predictions.weight, predictions.cluster)
+            means = Means.of(
+                happened, codes, len(names), predictions.weight, predictions.cluster, among
             )
-            means = Means.of(happened[among], codes[among], len(names), weight, cluster)
             gaps.append(_gap(tuple(columns), measure, means, list(names)))
     return tuple(gap for gap in gaps if gap)
 

@@ -1,10 +1,12 @@
 """Means and rates for many groups of rows at once, with intervals."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from fourfold.data.table import STRETCH_ROWS, Positions
 from fourfold.metrics.predictions import Array
 from fourfold.records.performance import Estimate
 from fourfold.stats.intervals import critical, wilson
@@ -24,18 +26,27 @@ class Means:
 
     @classmethod
     def of(
-        cls, values: Array, group: Array, groups: int, weight: Array | None, cluster: Array | None
+        cls,
+        values: Array,
+        group: Array,
+        groups: int,
+        weight: Array | None,
+        cluster: Array | None,
+        among: Array | None = None,
     ) -> "Means":
-        """Boolean values give rates."""
-        group = group.astype(np.intp, copy=False)
-        rows = np.bincount(group, minlength=groups)
-        mass = np.ones(len(values)) if weight is None else weight
-        sums = mass * values
-        variance, units, mean = _spread(sums, mass, group, groups)
+        """Boolean values give rates. `among` is a mask of the rows that count."""
+        among = np.ones(len(values), dtype=bool) if among is None else among
+
+        def by_row(places: Positions) -> _Units:
+            mass = np.ones(len(places)) if weight is None else weight[places]
+            return _Units(group[places].astype(np.intp), mass, mass * values[places])
+
+        rows, total, sums = sum(by_row(places).totals(groups) for places in _batches(among))
+        mean = _ratio(sums, total)
+        variance, units = _spread(map(by_row, _batches(among)), mean, total)
         if cluster is not None:
-            pairs, unit = np.unique(cluster.astype(np.int64) * groups + group, return_inverse=True)
-            by_unit = np.bincount(unit, sums), np.bincount(unit, mass)
-            between, units, _ = _spread(*by_unit, pairs % groups, groups)
+            whole = (by_row(some).joined(cluster[some], groups) for some in _whole(cluster, among))
+            between, units = _spread(whole, mean, total)
             variance = np.maximum(variance, between * units / np.maximum(units - 1, 1))
         return cls(rows, mean, variance, units, values.dtype == bool)
 
@@ -67,16 +78,45 @@ def _reach(estimate: Estimate) -> tuple[float, float]:
     return value - (estimate.low or 0.0), (estimate.high or 0.0) - value
 
 
-def _spread(sums: Array, mass: Array, group: Array, groups: int) -> tuple[Array, Array, Array]:
-    """From independent units: each group's variance of the mean, effective size and mean."""
-    total = np.bincount(group, mass, groups)
-    mean = _ratio(np.bincount(group, sums, groups), total)
-    units = _ratio(total**2, np.bincount(group, mass**2, groups))
-    deviations = mean[group]
-    deviations *= mass
-    deviations -= sums
-    deviations **= 2
-    return _ratio(np.bincount(group, deviations, groups), total**2), units, mean
+@dataclass(frozen=True)
+class _Units:
+    """Some rows, or some clusters' rows within a group. Each array has an entry per unit."""
+
+    group: Array
+    mass: Array
+    sums: Array
+
+    def totals(self, groups: int) -> Array:
+        return np.array(
+            [np.bincount(self.group, of, groups) for of in (None, self.mass, self.sums)]
+        )
+
+    def joined(self, cluster: Array, groups: int) -> "_Units":
+        pairs, unit = np.unique(cluster.astype(np.int64) * groups + self.group, return_inverse=True)
+        return _Units(pairs % groups, np.bincount(unit, self.mass), np.bincount(unit, self.sums))
+
+
+def _spread(batches: Iterable[_Units], mean: Array, total: Array) -> tuple[Array, Array]:
+    """From independent units: each group's variance of the mean, and its effective size."""
+    deviations, squares = np.zeros((2, len(mean)))
+    for units in batches:
+        off = mean[units.group] * units.mass - units.sums
+        deviations += np.bincount(units.group, off**2, len(mean))
+        squares += np.bincount(units.group, units.mass**2, len(mean))
+    return _ratio(deviations, total**2), _ratio(total**2, squares)
+
+
+def _batches(among: Array) -> Iterator[Positions]:
+    for start in range(0, len(among) or 1, STRETCH_ROWS):
+        yield start + np.flatnonzero(among[start : start + STRETCH_ROWS])
+
+
+def _whole(cluster: Array, among: Array) -> Iterator[Positions]:
+    """Batches that split no cluster."""
+    count = 1 + len(among) // STRETCH_ROWS
+    batch = np.empty(len(among), dtype=np.min_scalar_type(count))
+    np.remainder(cluster, np.int64(count), out=batch, casting="unsafe")
+    return (np.flatnonzero((batch == number) & among) for number in range(count))
 
 
 def _ratio(top: Array, bottom: Array) -> Array:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -41,7 +42,7 @@ class Mistakes:
     threshold: float | None = None
     tolerance: float | None = None
 
-    @property
+    @cached_property
     def wrong(self) -> Array:
         return np.asarray(np.logical_or.reduce(list(self.tables.values())))
 

@@ -54,9 +54,8 @@ class Subject:
         spec = self.specs[self.name]
         return columns_used(spec, self.table) if spec.trains else self.table.having("feature")
 
-    @cached_property
-    def content(self) -> Array:
-        """A fingerprint of the features of every row of the table."""
+    def fingerprints(self) -> Array:
+        """Of the features of every row of the table. They are large, so they are not kept."""
         return fingerprints(self.table, self.table.having("feature"))
 
     def own(self, values: pl.Series) -> pl.Series:

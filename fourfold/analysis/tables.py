@@ -31,7 +31,10 @@ def write_table(
     """
 
     def make(places: Array) -> pl.DataFrame:
-        return with_inputs(own(places), table, rows[places])
+        # In the table's order, which is several times quicker than reaching back and forth.
+        order, back = np.argsort(rows[places]), np.empty_like(places)
+        back[order], places = np.arange(len(order)), places[order]
+        return with_inputs(own(places), table, rows[places]).rechunk()[back]
 
     size = _BATCH_CELLS // (len(table.columns) + _OWN_COLUMNS)
     parts: list[Path] = []
@@ -39,14 +42,21 @@ def write_table(
         for frame in _batches(rows, size, make, folder):
             append_csv(frame, file)
             parts.append(folder / f"{stem}.{len(parts)}.part")
-            frame.write_parquet(parts[-1], compression="lz4", statistics=False)
+            _write_parquet(frame, parts[-1])
     whole = folder / f"{stem}.parquet"
     if len(parts) == 1:
         parts[0].replace(whole)
         return
-    pl.scan_parquet(parts, glob=False).sink_parquet(whole, compression="lz4", statistics=False)
+    _write_parquet(pl.scan_parquet(parts, glob=False), whole)
     for part in parts:
         part.unlink()
+
+
+def _write_parquet(
+    frame: pl.DataFrame | pl.LazyFrame, path: Path, group: int | None = None
+) -> None:
+    with path.open("wb") as file:
+        frame.lazy().sink_parquet(file, compression="lz4", statistics=False, row_group_size=group)
 
 
 def _batches(
@@ -65,9 +75,7 @@ def _batches(
     with TemporaryDirectory(dir=folder) as scratch:
         paths = [Path(scratch, str(number)) for number in range(len(runs))]
         for run, path in zip(runs, paths, strict=True):
-            make(run).write_parquet(
-                path, compression="lz4", statistics=False, row_group_size=1 + size // len(runs)
-            )
+            _write_parquet(make(run), path, 1 + size // len(runs))
         for batch in range(len(starts)):
             pieces, places = [], []
             for run, bound, path in zip(runs, bounds, paths, strict=True):

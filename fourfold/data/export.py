@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 
 from fourfold.data.table import Positions, Table
 
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+_MAY_START_FORMULA = np.array([not bytes([first]).isalnum() for first in range(256)])
 _NUMBER = r"^ *[+-][0-9.,]*[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%? *$"
 
 
@@ -51,7 +53,16 @@ def append_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
 def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
     """An apostrophe before each cell that starts like a formula and is not a plain number."""
     # By position, since Polars takes some names for patterns.
-    plain = pl.DataFrame([series.alias(str(place)) for place, series in enumerate(frame)])
-    cell = pl.col(pl.String, pl.Enum, pl.Categorical).cast(pl.String)
-    risky = cell.str.contains(_FORMULA) & ~cell.str.contains(_NUMBER)
-    return plain.with_columns(pl.when(risky).then("'" + cell).otherwise(cell).name.keep())
+    return pl.DataFrame({str(place): _defused(series) for place, series in enumerate(frame)})
+
+
+def _defused(series: pl.Series) -> pl.Series:
+    if series.dtype not in (pl.String, pl.Enum, pl.Categorical):
+        return series
+    cells = series.alias("cell").cast(pl.String)
+    # The first byte clears most cells, at a third of the cost of a pattern.
+    first = cells.cast(pl.Binary).bin.get(0, null_on_oob=True).fill_null(ord("0"))
+    places = np.flatnonzero(_MAY_START_FORMULA.take(first.to_numpy()))
+    places = places[~cells.gather(places).str.contains(_NUMBER).to_numpy()]
+    places = places[cells.gather(places).str.contains(_FORMULA).to_numpy()]
+    return cells.scatter(places, "'" + cells.gather(places)) if len(places) else cells

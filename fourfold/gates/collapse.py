@@ -2,8 +2,9 @@
 
 import polars as pl
 
-from fourfold.checks.codes import allowed, merged, passed, quoted, skipped, warned
+from fourfold.checks.codes import allowed, merged, named, passed, skipped, warned
 from fourfold.config.root import Config
+from fourfold.data.cells import HEAD_ROWS
 from fourfold.data.table import Column, Table
 from fourfold.gates.change import loss
 from fourfold.gates.distribution import Distribution
@@ -46,7 +47,7 @@ def collapsed_features(config: Config, table: Table, reference: Stored | None) -
         else:
             checks.append(warned(CODE, f"{fact}, and varied in the reference run.", [name]))
     if gone := [name for name in features if name not in here]:
-        message = f"{table.parts[0]} lacks {quoted(gone)}, which the reference run had."
+        message = f"{table.parts[0]} lacks {named(gone)}, which the reference run had."
         checks.append(warned(CODE, message, gone))
     return allowed(merged(checks), config.checks)
 
@@ -76,9 +77,11 @@ def _dropped(name: str, config: Config) -> bool:
 
 def _states(table: Table, columns: list[Column], before: dict[str, Distribution]) -> dict[str, str]:
     """`empty` or `constant`, for each of these columns that has become so."""
-    states = {}
-    # A scan each, since one scan of them all would hold the whole table in memory.
-    for column in columns:
+    head, states = table.frame.select(c.key for c in columns).head(HEAD_ROWS).collect(), {}
+    for column, first in zip(columns, head, strict=True):
+        if first.min() != first.max():
+            continue
+        # A scan each, since one scan of them all would hold the whole table in memory.
         values = pl.col(column.key)
         found = table.frame.select(filled=values.count(), flat=values.min() == values.max())
         filled, flat = found.collect().row(0)

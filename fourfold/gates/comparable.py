@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from fourfold.checks.codes import quoted
+from fourfold.checks.codes import named
 from fourfold.data.table import Table
 from fourfold.faults import FourfoldError
 from fourfold.gates.profile import PROFILE
@@ -45,7 +45,7 @@ def not_comparable(reference: Stored, run: Evaluation) -> str | None:
     if (before.split.mode == "time") != (run.split.mode == "time"):
         return f"the split was {before.split.mode}, not {run.split.mode}"
     if moved := sorted(set(before.split.hashed) ^ set(run.split.hashed)):
-        return f"the columns that decide each row's side differ in {quoted(moved)}"
+        return f"the columns that decide each row's side differ in {named(moved)}"
     return f"its {PROFILE} is missing or damaged" if reference.profile is None else None
 
 
@@ -70,8 +70,7 @@ def is_rewritten(metric: Metric, run: Stored, model: str) -> bool:
     if not metric.own or stored is None or run.profile is None or run.profile.naming.sampled:
         return False
     try:
-        keys = run.keyed().judged
-        again = value(run.predictions(run.answered(model, keys["row"]), keys), metric)
+        again = value(run.judged(model), metric)
     except FourfoldError:
         return False
     return again is None or not math.isclose(again, stored, rel_tol=_ROUNDING)
@@ -101,4 +100,4 @@ def _weights(data: DataSummary) -> tuple[str, ...]:
 
 
 def _names(names: tuple[str | None, ...]) -> str:
-    return quoted(filter(None, names)) or "none"
+    return named(filter(None, names)) or "none"

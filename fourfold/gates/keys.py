@@ -57,9 +57,9 @@ def row_keys(
     positions = keys["position"].to_numpy()
     fitted = np.full(len(positions), trains) & (~judged[positions] | (split.mode == "cv"))
     keys = keys.drop("position").with_columns(fitted=fitted, judged=judged[positions])
-    place = np.searchsorted(scored.rows, positions).clip(max=len(scored.rows) - 1)
     for name in CARRIED:
         if (values := getattr(scored.predictions, name)) is not None:
+            place = scored.rows[:-1].searchsorted(positions)
             keys = keys.with_columns(pl.when("judged").then(pl.Series(values[place])).alias(name))
     times = moments(table, positions[fitted]) if fitted.any() else None
     naming = Naming(

@@ -24,6 +24,12 @@ class Keyed:
     def judged(self) -> pl.DataFrame:
         return self.keys.filter("judged")
 
+    def marked(self, rows: pl.Series) -> pl.Series:
+        """True at these values of `row`. Looking a row up here is far quicker than `is_in`."""
+        mask = np.zeros(self.naming.rows + 1, dtype=bool)
+        mask[rows.to_numpy()] = True
+        return pl.Series(mask)
+
 
 def same_rows(
     before: Keyed, after: Keyed, labels: tuple[Array, Array] | None
@@ -35,24 +41,47 @@ def same_rows(
     """
     if (link := _link(before, after)) is None:
         return np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64)
-    sides = [run.judged.select(link).with_row_index("place") for run in (before, after)]
-    ordered = (side[link].sort() for side in sides)
-    repeated = pl.concat(keys.filter(keys == keys.shift()) for keys in ordered)
-    is_copy = pl.col(link).is_in(repeated.unique().implode())
-    pairs = sides[0].filter(~is_copy).join(sides[1].filter(~is_copy), on=link)
-    if labels is not None and len(repeated) and not after.naming.by_id:
-        turn = pl.int_range(pl.len()).over(link, "label")
-        first, second = (
-            side.with_columns(label=label.astype(np.float64))
-            .filter(is_copy)
-            .with_columns(turn=turn)
-            for side, label in zip(sides, labels, strict=True)
+    old, new = before.judged[link], after.judged[link]
+    there = _places_in(old, new)
+    if labels is not None and not after.naming.by_id:
+        rest = np.setdiff1d(np.arange(len(old)), there[there >= 0], assume_unique=True)
+        copies = _in_turn(old, labels[0], rest).join(
+            _in_turn(new, labels[1], np.flatnonzero(there < 0)), on=["key", "label", "turn"]
         )
-        pairs = pairs.vstack(first.join(second, on=[link, "label", "turn"]).select(pairs.columns))
+        there[copies["place_right"].to_numpy()] = copies["place"].to_numpy()
     if link == "key":
-        pairs = pairs.filter(~_renamed(before, after).gather(pairs["place_right"]))
-    pairs = pairs.sort("place_right")
-    return pairs["place"].to_numpy(), pairs["place_right"].to_numpy()
+        there[_renamed(before, after).to_numpy()] = -1
+    here = np.flatnonzero(there >= 0)
+    return there[here], here
+
+
+def _places_in(old: pl.Series, new: pl.Series) -> Array:
+    """For each of `new`, its place in `old`, or -1 unless it occurs just once in each."""
+    (old_keys, old_places), (new_keys, new_places) = _singles(old), _singles(new)
+    places = np.full(len(new), -1)
+    if len(old_keys):
+        # Searching for keys in their order is several times faster than a join.
+        nearest = old_keys[:-1].searchsorted(new_keys)
+        places[new_places] = np.where(old_keys[nearest] == new_keys, old_places[nearest], -1)
+    return places
+
+
+def _singles(keys: pl.Series) -> tuple[Array, Array]:
+    """The keys that occur once, in ascending order, and their places."""
+    values = keys.to_numpy()
+    places = np.arange(len(keys)) if keys.is_sorted() else values.argsort()
+    ordered = values[places]
+    differs = np.ones(len(keys) + 1, dtype=bool)
+    differs[1:-1] = ordered[1:] != ordered[:-1]
+    single = differs[1:] & differs[:-1]
+    return ordered[single], places[single]
+
+
+def _in_turn(keys: pl.Series, label: Array, places: Array) -> pl.DataFrame:
+    """These rows, numbered among those with their key and label."""
+    rows = pl.DataFrame({"place": places, "key": keys[places], "label": label[places]})
+    numbers = pl.col("label").cast(pl.Float64)
+    return rows.with_columns(numbers, turn=pl.int_range(pl.len()).over("key", "label"))
 
 
 def unseen_rows(before: Keyed, after: Keyed, times: pl.Series | None) -> Array:
@@ -95,19 +124,19 @@ def _renamed(before: Keyed, after: Keyed) -> pl.Series:
     return (_by_content(before, after)["key"] != after.judged["key"]).fill_null(False)
 
 
-def is_same_data(before: Keyed, after: Keyed) -> bool:
+def _is_same_data(before: Keyed, after: Keyed) -> bool:
     """One file can hold several tables, as a workbook does, so the keys must agree too."""
     if before.digest != after.digest:
         return False
     if not before.naming.columns or before.naming.columns != after.naming.columns:
         return before.naming.rows == after.naming.rows
-    both = before.keys.select("row", "key").join(after.keys.select("row", "key"), on="row")
-    return both["key"].equals(both["key_right"])
+    there = _places_in(before.keys["row"], after.keys["row"])
+    return before.keys["key"].gather(there[there >= 0]).equals(after.keys["key"].filter(there >= 0))
 
 
 def _link(before: Keyed, after: Keyed, by_key_first: bool = False) -> str | None:
     """The column that names a row in both runs. A row's number does only in the very same data."""
-    by_row = "row" if is_same_data(before, after) else None
+    by_row = "row" if _is_same_data(before, after) else None
     by_key = (
         "key" if before.naming.columns and before.naming.columns == after.naming.columns else None
     )

@@ -9,8 +9,9 @@ from fourfold.data.hashing import mix
 from fourfold.data.table import Positions
 from fourfold.faults import FourfoldError
 from fourfold.gates.keys import moments
-from fourfold.gates.matching import NEEDS_ID, same_rows, unseen_rows
-from fourfold.gates.stored import Stored, answering
+from fourfold.gates.matching import NEEDS_ID, unseen_rows
+from fourfold.gates.overlap import Overlap, answering, find_overlap
+from fourfold.gates.stored import Stored
 from fourfold.gates.today import Today
 from fourfold.metrics.decide import tune
 from fourfold.metrics.predictions import Predictions
@@ -51,30 +52,20 @@ def pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
 
 def _pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
     result = reference.result
-    assert result.split
-    before = reference.keyed()
-    scored, trained = today.scored[new], result.models[old].kind != "supplied"
-    rows = scored.judged_rows
-    # Where the keys are a sample, these are its places among all the judged rows.
-    kept = np.searchsorted(rows, today.keyed_rows)
-    rows, after = rows[kept], scored.judged.take(kept)
-
-    stored = reference.predictions(reference.answered(old, before.judged["row"]), before.judged)
-    alike = trained and today.config.models[new].trains
-    there, here = same_rows(before, today.keyed, (stored.label, after.label) if alike else None)
-    unchanged = stored.label[there] == after.label[here]
-    found = Pairing(note="", shared=len(here), relabelled=int(np.count_nonzero(~unchanged)))
-    there, here = there[unchanged], here[unchanged]
-
-    then, now = stored.take(there), after.take(here)
-    shared = Pair(rows=rows[here], before=answering(now, then.score, then.prediction), after=now)
+    assert result.split and result.data and reference.profile
+    rows, after = today.keyed_answers(new)
+    overlap = _overlap(reference, old, today, new, after)
+    here, relabelled = overlap.here, overlap.relabelled
+    found = Pairing(note="", shared=len(here) + relabelled, relabelled=relabelled)
+    shared = Pair(rows=rows[here], before=overlap.before, after=overlap.after)
     enough = len(here) >= min(FEW_ROWS, len(rows))
 
     # The stored answers say all there is if the data is the same, and spare opening the model.
-    complete = before.digest == today.table.digest and len(here) == len(rows)
+    complete = result.data.digest == today.table.digest and len(here) == len(rows)
+    trained = result.models[old].kind != "supplied"
     obstacle = ""
     if trained and not complete and not (result.split.mode == "cv" and enough):
-        unseen = unseen_rows(before, today.keyed, moments(today.table, rows))
+        unseen = unseen_rows(reference.keyed, today.keyed, moments(today.table, rows))
         if len(unseen) >= max(FEW_ROWS, len(here) / 2):
             try:
                 pair = _rescored(reference, old, today, rows[unseen], after.take(unseen))
@@ -89,11 +80,23 @@ def _pair_with(reference: Stored, old: str, today: Today, new: str) -> Pairing:
         return replace(found, note=note + obstacle)
     if rule := _cross_fitted_rule(reference, old, today, new):
         shared = _tuned_alike(shared, rule, today)
-    sample = "a sample of " if before.naming.sampled or today.profile.naming.sampled else ""
+    sampled = reference.profile.naming.sampled or today.profile.naming.sampled
+    sample = "a sample of " if sampled else ""
     note = (
         f"The stored predictions were paired on {sample}{len(here):,} rows that both runs judged."
     )
     return replace(found, pair=shared, note=note + obstacle)
+
+
+def _overlap(reference: Stored, old: str, today: Today, new: str, now: Predictions) -> Overlap:
+    assert reference.profile
+    result = reference.result
+    if (old, new, reference.profile.digest) == (result.best, today.best, today.profile.digest):
+        # The reference's files hold what is in memory already.
+        every = np.arange(len(now))
+        return Overlap(there=every, here=every, before=now, after=now)
+    trained = result.models[old].kind != "supplied" and today.config.models[new].trains
+    return find_overlap(reference.keyed, reference.judged(old), today.keyed, now, trained)
 
 
 def _cross_fitted_rule(reference: Stored, old: str, today: Today, new: str) -> ThresholdRule | None:
@@ -116,7 +119,10 @@ def _tuned_alike(pair: Pair, rule: ThresholdRule, today: Today) -> Pair:
         scored = Scored(rows=pair.rows, predictions=side, is_test=None)
         return tune(scored, rule, today.metrics, lambda: mix(pair.rows.astype(np.uint64))).judged
 
-    return replace(pair, before=tuned(pair.before), after=tuned(pair.after))
+    after = tuned(pair.after)
+    return replace(
+        pair, before=after if pair.before is pair.after else tuned(pair.before), after=after
+    )
 
 
 def _disagree(stored: Pair, rescored: Pair) -> bool:

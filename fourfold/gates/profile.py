@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from pydantic import JsonValue, TypeAdapter
+from xxhash import xxh3_128
 
 from fourfold.config.root import Config
 from fourfold.data.sides import Split
@@ -38,6 +39,8 @@ class Profile:
     """What the metrics that have settings meant in this run."""
     models: dict[str, dict[str, JsonValue]] = field(default_factory=dict)
     """Each model's settings."""
+    digest: str = ""
+    """Equal in two runs whose best models gave the same answers on the same rows of one source."""
 
 
 _PROFILES = TypeAdapter(Profile)
@@ -47,7 +50,7 @@ def write_profile(config: Config, table: Table, split: Split, best: Scored, to: 
     """Write profile.json and the rows' keys into a folder."""
     trains = any(spec.trains for spec in config.models.values())
     naming, keys = row_keys(table, split, best, trains)
-    keys.write_parquet(to / KEYS)
+    keys.write_parquet(to / KEYS, compression="lz4", statistics=False)
     rows, scores = sample_of(table.rows), outputs(best.judged)
     described = table.having("feature", "constant", "target")
     count = table.rows if rows is None else len(rows)
@@ -61,9 +64,20 @@ def write_profile(config: Config, table: Table, split: Split, best: Scored, to: 
         naming=naming,
         definitions=definitions(config),
         models={name: spec.model_dump(mode="json") for name, spec in config.models.items()},
+        digest=_digest(table, naming, keys, best.judged),
     )
     (to / PROFILE).write_bytes(_PROFILES.dump_json(profile))
     return profile
+
+
+def _digest(table: Table, naming: Naming, keys: pl.DataFrame, answers: Predictions) -> str:
+    digest = xxh3_128(repr((table.digest, table.classes, naming)).encode())
+    names = [keys[name].to_numpy() for name in ("row", "key", "judged") if name in keys.columns]
+    for values in (*names, answers.label, answers.prediction, answers.score):
+        if values is not None:
+            digest.update(repr((values.dtype, values.shape, values.strides)).encode())
+            digest.update(values.ravel(order="K").data)
+    return digest.hexdigest()
 
 
 def read_profile(folder: Path) -> Profile | None:

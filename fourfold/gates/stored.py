@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from fourfold.data.table import STRETCH_ROWS
 from fourfold.faults import FourfoldError
 from fourfold.gates.keys import CARRIED, KEYS
 from fourfold.gates.matching import Keyed
@@ -32,6 +34,7 @@ class Stored:
     def folder(self) -> Path:
         return Path(self.result.run_dir)
 
+    @cached_property
     def keyed(self) -> Keyed:
         assert self.profile and self.result.data
         with _reading(self.folder / KEYS) as frame:
@@ -41,25 +44,28 @@ class Stored:
         with _reading(self.folder / "metrics.parquet") as frame:
             return frame.collect()
 
-    def answered(self, model: str, rows: pl.Series) -> pl.DataFrame:
-        """The lines of a model's predictions for these values of `row`, which must rise."""
+    def lines(self, model: str, rows: pl.Series, *columns: str | pl.Expr) -> pl.DataFrame:
+        """`row` and more of a model's predictions, for these values of `row`, in rising order."""
+        wanted = self.keyed.marked(rows)
         with _reading(self.folder / "predictions" / f"{model}.parquet") as frame:
-            found = frame.filter(pl.col("row").is_in(rows.implode())).collect()
+            starts = range(0, frame.select(pl.len()).collect().item() or 1, STRETCH_ROWS)
+            parts = (frame.select("row", *columns).slice(k, STRETCH_ROWS).collect() for k in starts)
+            found = pl.concat(part.filter(wanted.gather(part["row"])) for part in parts)
         if found.height != len(rows):
             raise FourfoldError(f"The predictions of {model} in {self.folder} lack some rows.")
         return found
 
-    def predictions(self, lines: pl.DataFrame, keys: pl.DataFrame) -> Predictions:
-        """What `answered` gave, with the same rows' keys, as metrics take it."""
-        result = self.result
-        assert result.task and result.split and result.data
-        score, fold = None, None
+    def judged(self, model: str) -> Predictions:
+        """A model's answers on `keyed.judged`, as metrics take them."""
+        result, keys = self.result, self.keyed.judged
+        assert result.task and result.split
+        by_fold = ["split"] if result.split.mode == "cv" else []
+        by_class = pl.selectors.starts_with("score.") & pl.selectors.float()
+        lines = self.lines(model, keys["row"], "label", "prediction", "score", by_class, *by_fold)
+        score = None
         if not lines["score"].has_nulls():
-            by_class = [f"score.{name}" for name in result.classes]
-            scores = lines.select(by_class) if result.task == "multiclass" else lines["score"]
-            score = scores.to_numpy()
-        if result.split.mode == "cv":
-            fold = _coded(lines["split"], tuple(result.split.rows))
+            names = [f"score.{name}" for name in result.classes]
+            score = (lines[names] if result.task == "multiclass" else lines["score"]).to_numpy()
         carried = {name: keys[name].to_numpy() for name in CARRIED if name in keys.columns}
         return Predictions(
             task=result.task,
@@ -67,15 +73,10 @@ class Stored:
             label=_coded(lines["label"], result.classes),
             prediction=_coded(lines["prediction"], result.classes),
             score=score,
-            fold=fold,
+            fold=_coded(lines["split"], tuple(result.split.rows)) if by_fold else None,
             probabilities=are_probabilities(score),
             **carried,  # type: ignore[arg-type]
         )
-
-
-def answering(rows: Predictions, score: Array | None, prediction: Array) -> Predictions:
-    """The same rows, weights and folds, with another model's answers."""
-    return replace(rows, score=score, prediction=prediction, probabilities=are_probabilities(score))
 
 
 def _coded(values: pl.Series, names: tuple[str, ...]) -> Array:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from fourfold.config.root import Config
@@ -12,6 +11,7 @@ from fourfold.data.table import Positions, Table
 from fourfold.gates.matching import Keyed
 from fourfold.gates.profile import Profile
 from fourfold.metrics.aggregate import Aggregate
+from fourfold.metrics.predictions import Predictions
 from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.scored import Scored
 from fourfold.records.performance import Estimate
@@ -39,12 +39,14 @@ class Today:
     def keyed(self) -> Keyed:
         return Keyed(self.keys.collect(), self.profile.naming, self.table.digest)
 
-    @cached_property
-    def keyed_rows(self) -> Positions:
-        """Where in the table the judged rows that have keys are."""
-        numbers = self.table.frame.select("row").with_row_index("position")
-        kept = numbers.filter(pl.col("row").is_in(self.keyed.judged["row"].implode()))
-        return kept.collect()["position"].to_numpy().astype(np.int64)
+    def keyed_answers(self, model: str) -> tuple[Positions, Predictions]:
+        """The judged rows that have keys, and a model's answers on them."""
+        rows, answers = self.scored[model].judged_rows, self.scored[model].judged
+        if not self.profile.naming.sampled:
+            return rows, answers
+        has_key = pl.lit(self.keyed.marked(self.keyed.judged["row"])).gather(pl.col("row"))
+        kept = self.table.series(has_key, rows).arg_true().to_numpy()
+        return rows[kept], answers.take(kept)
 
     @property
     def outline(self) -> Evaluation:

@@ -8,15 +8,18 @@ import polars as pl
 from fourfold.config.reading import read_config
 from fourfold.faults import ConfigError, FourfoldError, suggestion
 from fourfold.gates.comparable import is_rewritten, other_target
-from fourfold.gates.matching import NEEDS_ID, same_rows
+from fourfold.gates.matching import NEEDS_ID
+from fourfold.gates.overlap import find_overlap
 from fourfold.gates.profile import PROFILE
-from fourfold.gates.stored import Stored, answering
+from fourfold.gates.stored import Stored
 from fourfold.metrics.paired import paired
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.registry import MetricSet
 from fourfold.records.performance import Comparison
 from fourfold.records.result import Result
 from fourfold.stats.unpaired import unpaired
+
+_FLIPS = ("broken", "fixed", "still_wrong")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,19 +56,11 @@ def compare_runs(a: Result, b: Result, model: str | None = None) -> tuple[TwoRun
         raise ConfigError(f"The runs are not comparable: in {a.run_id}, {changed}.")
     assert a.best and b.best and b.metric and first.profile and second.profile
     old, new = model or a.best, model or b.best
-    keyed = first.keyed(), second.keyed()
-    lines = (
-        first.answered(old, keyed[0].judged["row"]),
-        second.answered(new, keyed[1].judged["row"]),
-    )
-    then = first.predictions(lines[0], keyed[0].judged)
-    now = second.predictions(lines[1], keyed[1].judged)
     trained = "supplied" not in (a.models[old].kind, b.models[new].kind)
-    there, here = same_rows(*keyed, (then.label, now.label) if trained else None)
-    unchanged = then.label[there] == now.label[here]
-    there, here = there[unchanged], here[unchanged]
-    after = now.take(here)
-    before = answering(after, then.take(there).score, then.prediction[there])
+    overlap = find_overlap(
+        first.keyed, first.judged(old), second.keyed, second.judged(new), trained
+    )
+    before, after = overlap.before, overlap.after
 
     meanings = first.profile.definitions, second.profile.definitions
     shared = [
@@ -90,15 +85,16 @@ def compare_runs(a: Result, b: Result, model: str | None = None) -> tuple[TwoRun
             m.name: unpaired(m.name, a.models[old].metrics[m.name], b.models[new].metrics[m.name])
             for m in shared
         },
-        paired={m.name: paired(before, after, m) for m in shared if len(here)},
-        rows=len(here),
-        relabelled=int(np.count_nonzero(~unchanged)),
+        paired={m.name: paired(before, after, m) for m in shared if len(after)},
+        rows=len(after),
+        relabelled=overlap.relabelled,
         fixed=int(np.count_nonzero(was_wrong & ~is_wrong)),
         broken=int(np.count_nonzero(~was_wrong & is_wrong)),
-        note=_note(first, second, len(here), tolerance),
+        note=_note(first, second, len(after), tolerance),
     )
-    flip = np.select([~was_wrong, ~is_wrong], ["broken", "fixed"], "still_wrong")[flipped]
-    return comparison, _flips(flip, lines[0][there[flipped]], lines[1][here[flipped]], b)
+    flip = (was_wrong.astype(np.uint8) + (was_wrong & is_wrong))[flipped]
+    lines = _lines(first, old, overlap.there[flipped]), _lines(second, new, overlap.here[flipped])
+    return comparison, _flips(flip, *lines, b)
 
 
 def _opened(result: Result, model: str | None) -> Stored:
@@ -131,10 +127,18 @@ def _note(first: Stored, second: Stored, rows: int, tolerance: float | None) -> 
     return " ".join(notes) or None
 
 
+def _lines(run: Stored, model: str, places: Array) -> pl.DataFrame:
+    """The stored lines of these judged rows, in this order, without the scores by class."""
+    rows = run.keyed.judged["row"].gather(places)
+    by_class = [f"score.{name}" for name in run.result.classes if run.result.task == "multiclass"]
+    lines = run.lines(model, rows, ~pl.selectors.by_name("row", *by_class, require_all=False))
+    return lines[lines["row"].search_sorted(rows)]
+
+
 def _flips(flip: Array, before: pl.DataFrame, after: pl.DataFrame, result: Result) -> pl.DataFrame:
     """The broken rows first. The id is the last column of a run's predictions, if it has one."""
     assert result.data
-    columns = {"flip": pl.Series(flip, dtype=pl.String), "label": after["label"]}
+    columns = {"flip": pl.Series(_FLIPS).gather(flip), "label": after["label"]}
     for name in ("row", "score", "prediction"):
         columns |= {f"{name}_a": before[name], f"{name}_b": after[name]}
     for name, column in result.data.columns.items():
