@@ -71,7 +71,11 @@ class Cells:
         return self.starts_with(condition) or self.survey(condition.any())[0]
 
     def starts_with(self, condition: pl.Expr) -> bool:
-        return bool(self.frame.head(HEAD_ROWS).select(condition.any()).collect().item())
+        return bool(self.head.select(condition.any()).item())
+
+    @cached_property
+    def head(self) -> pl.DataFrame:
+        return self._rows.head(HEAD_ROWS) if self.held else self.frame.head(HEAD_ROWS).collect()
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         frame = self.frame.rename({written_key(a): written_key(b) for a, b in names.items()})
@@ -87,7 +91,7 @@ class Cells:
 
     @cached_property
     def _rows(self) -> pl.DataFrame:
-        return self.frame.collect()
+        return self.frame.collect(engine="in-memory")
 
     def adding(self, values: Mapping[str, pl.Expr]) -> Self:
         """With more columns, computed once if the rows are in memory."""

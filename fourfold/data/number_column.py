@@ -21,11 +21,11 @@ def read_numbers(column: RawColumn, used: TableMarks) -> Reading | None:
     odd = column.odd
     value = _values(column, odd, used)
     if value is not None and odd.one_in > 1:
-        odd = odd.with_unread(column.cells, column.name, value)
+        odd = odd.joined(column.unread_by(value))
         value = _values(column, odd, used)
     if value is None or (column.given is None and _are_codes(column, odd)):
         return None
-    if odd.filled(column.data.missing).height:
+    if odd.filled:
         column.refuse_stray(value.is_null() & ~is_blank(odd.text, column.data.missing), "number")
     finite = value is column.plain and column.census.finite
     value = without_codes(value if finite else value.fill_nan(None), column)
@@ -42,14 +42,10 @@ def without_codes(number: pl.Expr, column: RawColumn) -> pl.Expr:
 
 def uses_mark(column: RawColumn, mark: Mark) -> bool:
     """Whether these are numbers of which some can be read with this mark alone."""
-    if mark == "," and not _has(column.odd.counts["text"], MARKED):
+    if mark == "," and not column.odd.like(MARKED).any():
         return False
-    numbers = column.odd.filled(column.data.missing)["text"].str.contains(pattern(mark)).all()
+    numbers = column.odd.filled.like(pattern(mark)).all()
     return numbers and column.cells.any(_only(mark, column.odd.text))
-
-
-def _has(texts: pl.Series, piece: str) -> bool:
-    return not texts.is_empty() and texts.str.contains(piece).any()
 
 
 def _only(mark: Mark, text: pl.Expr) -> pl.Expr:
@@ -58,25 +54,22 @@ def _only(mark: Mark, text: pl.Expr) -> pl.Expr:
 
 
 def _values(column: RawColumn, odd: Spellings, used: TableMarks) -> pl.Expr | None:
-    numbers = words = filled = odd.filled(column.data.missing)
-    if filled.height:
-        is_number = filled["text"].str.contains(NUMBER)
-        numbers, words = filled.filter(is_number), filled.filter(~is_number)
+    filled = odd.filled
+    is_number = filled.like(NUMBER)
+    numbers, words = filled.where(is_number), filled.where(~is_number)
     if column.given is None and not _mostly_numbers(column, numbers, words):
         return None
-    texts = numbers["text"]
-    mark = _mark(column, odd.text, texts, used)
-    if mark == "." and texts.is_empty():
+    mark = _mark(column, numbers, used)
+    if mark == "." and not numbers:
         return column.plain
-    _refuse_mixed_units(column, odd.text, texts)
-    return notation_of(
-        texts, mark, dotted=mark == "," and column.cells.any(_dotted(odd.text))
-    ).parse(odd.text)
+    _refuse_mixed_units(column, odd.text, numbers.texts)
+    dotted = mark == "," and column.cells.any(_dotted(odd.text))
+    return notation_of(numbers.texts, mark, dotted).parse(odd.text)
 
 
-def _mostly_numbers(column: RawColumn, numbers: pl.DataFrame, words: pl.DataFrame) -> bool:
-    rows, different = column.plain_rows + int(numbers["rows"].sum()), numbers.height
-    if column.plain_rows and words.height:
+def _mostly_numbers(column: RawColumn, numbers: Spellings, words: Spellings) -> bool:
+    rows, different = column.plain_rows + numbers.rows, len(numbers)
+    if column.plain_rows and words:
         different += column.cells.survey(column.plain.approx_n_unique())[0]
     return rows > 0 and are_strays(words, rows, different)
 
@@ -85,13 +78,13 @@ def _dotted(text: pl.Expr) -> pl.Expr:
     return text.str.contains(".", literal=True) & text.str.contains(pattern(","))
 
 
-def _mark(column: RawColumn, text: pl.Expr, odd: pl.Series, used: TableMarks) -> Mark:
+def _mark(column: RawColumn, odd: Spellings, used: TableMarks) -> Mark:
     """The column's own cells decide; else `data.decimal`; else the table's other columns."""
-    cells, given, doubtful = column.cells, column.data.decimal, text.str.contains(DOUBTFUL)
-    commas = _has(odd, ",")
+    cells, given, text = column.cells, column.data.decimal, odd.text
+    commas, doubtful = odd.like(",").any(), text.str.contains(DOUBTFUL)
     if not (commas or given == "," or (given is None and used(","))):
         return "."
-    if odd.to_frame("text").select(_only(",", pl.col("text")).any()).item():
+    if (odd.like(pattern(",")) & ~odd.like(pattern("."))).any():
         if cells.any(_only(".", text)) and cells.any(doubtful):
             advice = "Write all numbers of a column with one decimal mark."
             cells.refuse(column.name, doubtful, ", among decimal commas and points", advice)
@@ -123,8 +116,8 @@ def _refuse_mixed_units(column: RawColumn, text: pl.Expr, odd: pl.Series) -> Non
 
 def _are_codes(column: RawColumn, odd: Spellings) -> bool:
     """Whole numbers with leading zeros, or with more digits than a float keeps."""
-    cells, plain, texts = column.cells, column.plain, odd.counts["text"]
-    if _has(texts, MARKED):
+    cells, plain = column.cells, column.plain
+    if odd.like(MARKED).any():
         return False
     fraction = plain.is_finite() & (plain != plain.floor())
     if cells.starts_with(fraction):
@@ -132,6 +125,6 @@ def _are_codes(column: RawColumn, odd: Spellings) -> bool:
     text = cells.text(column.name)
     zero_led, long = text.str.starts_with("0") & (plain >= 1), plain.abs() >= EXACT_INTEGERS
     return (
-        _has(texts, CODE)
+        odd.like(CODE).any()
         or (cells.any(zero_led | long) and cells.any(zero_led | (long & text.str.contains(CODE))))
     ) and not cells.any(fraction)

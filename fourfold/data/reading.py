@@ -3,14 +3,16 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import polars as pl
 
 from fourfold.config.data import DataConfig
-from fourfold.data.cells import HEAD_ROWS, Cells, quoted
-from fourfold.data.spellings import NO_CELLS, Spellings, spellings
+from fourfold.data.cells import Cells, quoted
+from fourfold.data.spellings import Spellings, spellings
 from fourfold.records.table import ColumnType
+
+Values = TypeVar("Values", pl.Expr, pl.Series)
 
 
 @dataclass(frozen=True)
@@ -64,24 +66,25 @@ class RawColumn:
 
     @cached_property
     def plain_rows(self) -> int:
-        if self.name in self.cells.parsed:
+        if self.name in self.cells.parsed or self.every.one_in > 1:
             return self.census.plain
-        plain = self.every.counts.filter(_as_number(pl.col("cell")).is_not_nan())
-        return int(plain["rows"].sum()) if self.every.one_in == 1 else self.census.plain
+        return self.every.where(_as_number(self.every.cells).is_not_nan()).rows
 
     @cached_property
     def odd(self) -> Spellings:
         """The cells other than plain numbers."""
-        if self.name in self.cells.parsed:
-            if not self.census.odd:
-                return Spellings(NO_CELLS, self.cells.text(self.name))
-            return spellings(self.cells, self.name, self.plain.is_null())
-        counts = self.every.counts.filter(_as_number(pl.col("cell")).is_null())
-        return replace(self.every, counts=counts)
+        if self.name not in self.cells.parsed:
+            return self.every.where(_as_number(self.every.cells).is_null())
+        if self.census.odd:
+            return self.unread_by(self.plain)
+        return Spellings.none(self.cells.text(self.name))
 
     @cached_property
     def every(self) -> Spellings:
-        return spellings(self.cells, self.name)
+        return spellings(self.cells, self.name, self.data.missing)
+
+    def unread_by(self, value: pl.Expr) -> Spellings:
+        return spellings(self.cells, self.name, self.data.missing, value.is_null())
 
     def refuse_stray(self, wrong: pl.Expr, kind: str, advice: str = "") -> None:
         ways = "Mend the cell, or list the word in data.missing if it means a missing value."
@@ -94,9 +97,7 @@ def with_plain_numbers(cells: Cells) -> Cells:
     """Parse, once, the columns that start with numbers. That saves time and decides nothing."""
     texts = [name for name, dtype in cells.types.items() if dtype == pl.String]
     plain = {name: _as_number(cells.text(name)) for name in texts}
-    head = (
-        cells.frame.head(HEAD_ROWS).select(p.is_not_nan().any() for p in plain.values()).collect()
-    )
+    head = cells.head.select(number.is_not_nan().any() for number in plain.values())
     parsed = [name for name, found in zip(texts, head, strict=True) if found.item()]
     cells = cells.adding({_plain_key(name): plain[name] for name in parsed})
     return replace(cells, parsed=frozenset(parsed))
@@ -106,5 +107,5 @@ def _plain_key(name: str) -> str:
     return f"plain.{name}"
 
 
-def _as_number(text: pl.Expr) -> pl.Expr:
+def _as_number(text: Values) -> Values:
     return text.cast(pl.Float64, strict=False)

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import polars as pl
 
@@ -31,34 +32,63 @@ REPETITIVE = 0.9
 FEW_WORDS, MANY_WORDS = 3, 100
 MANY_VALUES = 20
 MINOR, RARE, VERY_RARE = 0.1, 0.02, 0.001
-NO_CELLS = pl.DataFrame(schema={"cell": pl.String, "rows": pl.Int64, "text": pl.String})
 
 
 @dataclass(frozen=True)
 class Spellings:
-    counts: pl.DataFrame
-    """`cell` as written, `text` without padding, and `rows`."""
+    """The series have one entry for each different cell."""
+
     text: pl.Expr
     """The column's cells without padding."""
+    cells: pl.Series
+    texts: pl.Series
+    """Without padding."""
+    counts: pl.Series
+    blank: pl.Series
+    """Whether it would be missing among numbers or times."""
     one_in: int = 1
-    """Above 1, `counts` holds only every so-many-th spelling, chosen by its content."""
+    """Above 1, these are only every so-many-th spelling, chosen by its content."""
 
-    def with_unread(self, cells: Cells, name: str, value: pl.Expr) -> "Spellings":
-        """A sample, and whatever else a reading taken from that sample could not read."""
-        unread = spellings(cells, name, value.is_null()).counts
-        return Spellings(pl.concat([self.counts, unread]).unique("cell"), self.text)
+    @classmethod
+    def none(cls, text: pl.Expr) -> Self:
+        words = pl.Series(dtype=pl.String)
+        return cls(text, words, words, pl.Series(dtype=pl.Int64), pl.Series(dtype=pl.Boolean))
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def rows(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def filled(self) -> Self:
+        return self.where(~self.blank)
+
+    def where(self, kept: pl.Series) -> Self:
+        cells, texts, counts, blank = (series.filter(kept) for series in self._series)
+        return replace(self, cells=cells, texts=texts, counts=counts, blank=blank)
+
+    def like(self, pattern: str) -> pl.Series:
+        # Even on no texts, a query takes time, and a wide table asks thousands.
+        return self.texts.str.contains(pattern) if self else self.blank
+
+    def joined(self, other: "Spellings") -> "Spellings":
+        """A sample, with the cells that a reading taken from that sample could not read."""
+        pairs = zip(self._series, other._series, strict=True)
+        both = Spellings(self.text, *(pl.concat(pair) for pair in pairs))
+        return both.where(both.cells.is_first_distinct())
 
     def missing_words(self, extra: Collection[str]) -> list[str]:
         """What means a missing value among these words."""
-        texts = self.counts["text"]
-        codes = (texts.str.contains(REGION_CODE) & ~texts.is_in(ANSWERS)).any()
+        codes = (self.texts == "NA").any() and not set(
+            self.where(self.like(REGION_CODE)).texts
+        ).issubset(ANSWERS)
         return [*(word for word in MISSING if not (codes and word == "NA")), *extra]
 
-    def filled(self, extra: Collection[str]) -> pl.DataFrame:
-        """The counts without the cells that would be missing among numbers."""
-        if self.counts.is_empty():
-            return self.counts
-        return self.counts.filter(~is_blank(pl.col("text"), extra))
+    @property
+    def _series(self) -> tuple[pl.Series, pl.Series, pl.Series, pl.Series]:
+        return self.cells, self.texts, self.counts, self.blank
 
 
 def is_blank(text: pl.Expr, extra: Collection[str]) -> pl.Expr:
@@ -67,41 +97,58 @@ def is_blank(text: pl.Expr, extra: Collection[str]) -> pl.Expr:
     return text.str.to_lowercase().is_in(words).fill_null(True)
 
 
-def are_strays(words: pl.DataFrame, rows: int, different: int) -> bool:
+def are_strays(words: Spellings, rows: int, different: int) -> bool:
     """Whether these words are slips among so many rows of numbers or times.
 
     The counts 0, 1, 2 and 3+ are categories; one "x" among them, or "unknown" among ages, is not.
     """
-    strays = int(words["rows"].sum())
+    strays = words.rows
     rare = strays <= max(1, RARE * rows) and rows >= 2 * strays
     varied = different >= MANY_VALUES
-    if words.height <= FEW_WORDS:
+    if len(words) <= FEW_WORDS:
         return rare or (varied and rows > strays)
-    codes = words.height > MANY_WORDS or words["text"].str.contains(SERIAL).sum() > FEW_WORDS
+    codes = len(words) > MANY_WORDS or words.like(SERIAL).sum() > FEW_WORDS
     return strays <= (MINOR if varied and not codes else VERY_RARE) * rows
 
 
-def spellings(cells: Cells, name: str, among: pl.Expr | None = None) -> Spellings:
+def spellings(
+    cells: Cells, name: str, missing: Collection[str], among: pl.Expr | None = None
+) -> Spellings:
     frame = cells.frame if among is None else cells.frame.filter(among)
     text, cell = cells.text(name), pl.col("cell")
-    column = frame.select(cell=text).drop_nulls()
+    column = frame.select(cell=text)
     if among is not None and cells.held:
         column = column.collect().lazy()
-    kept = pl.lit(True)
     if (one_in := _one_in(column, cells.held)) > 1:
-        kept = (cell.hash() % one_in == 0) | (cell.str.len_bytes() > MAX_CELL_BYTES)
-    grouped = column.filter(kept).group_by("cell").agg(rows=pl.len().cast(pl.Int64))
-    counts = grouped.with_columns(text=cell.str.strip_chars(PADDING)).collect()
-    if (counts["cell"].str.len_bytes() > MAX_CELL_BYTES).any():
+        column = column.filter((cell.hash() % one_in == 0) | _is_too_long(cell))
+    # Whole numbers are grouped faster than texts, and two texts that differ share no hash.
+    counted = column.group_by(hash=cell.hash()).agg(cell.first(), pl.len().cast(pl.Int64))
+    bare = cell.str.strip_chars(PADDING)
+    found, texts, counts, blank, too_long = (
+        counted.filter(cell.is_not_null())
+        .select(
+            cell, bare.alias("text"), "len", blank=is_blank(bare, missing), long=_is_too_long(cell)
+        )
+        .collect()
+    )
+    if too_long.any():
         problem = f", longer than the limit of {MAX_CELL_BYTES:,} bytes"
-        cells.refuse(name, text.str.len_bytes() > MAX_CELL_BYTES, problem, "Shorten it.")
-    padded = one_in > 1 or (counts["cell"] != counts["text"]).any()
-    return Spellings(counts, text.str.strip_chars(PADDING) if padded else text, one_in)
+        cells.refuse(name, _is_too_long(text), problem, "Shorten it.")
+    padded = one_in > 1 or (found != texts).any()
+    return Spellings(
+        text.str.strip_chars(PADDING) if padded else text, found, texts, counts, blank, one_in
+    )
+
+
+def _is_too_long(text: pl.Expr) -> pl.Expr:
+    return text.str.len_bytes() > MAX_CELL_BYTES
 
 
 def _one_in(column: pl.LazyFrame, held: bool) -> int:
     """What share of its spellings is enough to judge a column by, as one in so many."""
-    if held and column.head(HEAD_ROWS).collect().n_unique() < REPETITIVE * HEAD_ROWS:
-        return 1
+    if held:
+        head = column.drop_nulls().head(HEAD_ROWS).collect().to_series()
+        if head.n_unique() < REPETITIVE * HEAD_ROWS:
+            return 1
     different = column.select(pl.col("cell").approx_n_unique()).collect().item()
     return max(1, math.ceil(different / MAX_SPELLINGS))

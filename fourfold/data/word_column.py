@@ -18,13 +18,13 @@ FREE_TEXT = (
 def read_words(column: RawColumn) -> Reading:
     every = column.every
     missing = every.missing_words(column.data.missing)
-    present = every.counts.filter(~pl.col("text").is_in(missing))
-    texts, value = present["text"], every.text
-    if every.one_in > 1 or present.height < every.counts.height:
+    present = every.where(~every.texts.is_in(missing)) if every.blank.any() else every
+    texts, value = present.texts, every.text
+    if every.one_in > 1 or len(present) < len(every):
         value = pl.when(~value.is_in(missing)).then(value)
     if (texts.str.normalize("NFC") != texts).any():
         value = value.str.normalize("NFC")
-    different, rows = texts.n_unique() * every.one_in, int(present["rows"].sum())
+    different, rows = texts.n_unique() * every.one_in, present.rows
     if every.one_in > 1:
         rows = column.cells.survey(column.cells.text(column.name).count())[0]
     uniqueness = different / max(rows, 1)
@@ -33,8 +33,10 @@ def read_words(column: RawColumn) -> Reading:
 
 
 def _is_free_text(texts: pl.Series, different: int, uniqueness: float) -> bool:
-    if texts.is_empty():
+    least = [
+        words for words, values, share in FREE_TEXT if different >= values and uniqueness >= share
+    ]
+    if not least:
         return False
-    words = (texts.str.count_matches(WORD) + texts.str.count_matches(UNSPACED)).sum() / len(texts)
-    measured = (words, different, uniqueness)
-    return any(all(a >= b for a, b in zip(measured, least, strict=True)) for least in FREE_TEXT)
+    words = (texts.str.count_matches(WORD) + texts.str.count_matches(UNSPACED)).sum()
+    return words >= min(least) * len(texts)

@@ -34,7 +34,7 @@ class Record:
 
     @cached_property
     def filled(self) -> int:
-        return sum(bool(field.strip(PADDING)) for field in self.fields)
+        return len(self.fields) - [field.strip(PADDING) for field in self.fields].count("")
 
     def names_any(self, known: Collection[str]) -> bool:
         return any(fold(field) in known for field in self.fields)
