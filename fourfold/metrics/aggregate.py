@@ -16,7 +16,7 @@ from fourfold.metrics.sample import Sample
 from fourfold.metrics.scored import Scored
 from fourfold.metrics.slices import Slicing, members, slice_codes
 from fourfold.metrics.sweep import Sweep
-from fourfold.records.performance import Performance
+from fourfold.records.performance import Estimate, Performance
 
 _TENTHS = tuple(tenth / 10 for tenth in range(1, 10))
 
@@ -61,7 +61,7 @@ def aggregate(
         threshold=scored.threshold,
         threshold_note=scored.threshold_note,
         validation=validation.metrics,
-        train={} if scored.on_train is None else side_estimates(Sample(scored.on_train), metrics),
+        train={} if scored.on_train is None else _on_train(Sample(scored.on_train), metrics),
         reliability=bins,
     )
     if table.task != "binary" or tuning.predictions.score is None or not tuning.rows:
@@ -72,6 +72,10 @@ def aggregate(
     points = tuple(full.point(threshold) for threshold in listed)
     performance = replace(performance, sweep=points)
     return Aggregate(performance=performance, long=long, sweep=full.frame().lazy())
+
+
+def _on_train(sample: Sample, metrics: MetricSet) -> dict[str, Estimate]:
+    return {metric.name: side_estimates(sample, metric)[0] for metric in metrics}
 
 
 def _slices(

@@ -1,10 +1,12 @@
 """`measure` and `compare`: a run's metrics, for lists, arrays and series."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
@@ -15,6 +17,7 @@ from fourfold.metrics.decide import tune, unfit
 from fourfold.metrics.inputs import read_predictions
 from fourfold.metrics.long import long_table, slice_lines
 from fourfold.metrics.measurement import Contrast, Measurement
+from fourfold.metrics.metric import Metric
 from fourfold.metrics.paired import paired
 from fourfold.metrics.performance import performance_of
 from fourfold.metrics.predictions import Predictions
@@ -81,20 +84,26 @@ def measure(
     scored = _decided(found, rule, known, by_score=predictions is None)
     wanted = [metrics] if isinstance(metrics, str) else metrics
     chosen = list(known) if wanted is None else [known.get(name) for name in wanted]
-    by_slice = None
-    if slices is not None:
-        named = vectors.named_columns(slices) or {getattr(slices, "name", "") or "slice": slices}
-        columns = ((n, vectors.series(n, v, len(found), complete=False)) for n, v in named.items())
-        values = slicing(columns, len(found.classes))
-        lines = slice_lines(scored.predictions, ", ".join(named), values, chosen, intervals)
-        by_slice = long_table(lines)
-    sample = Sample(scored.predictions)
-    performance = replace(
-        performance_of(sample, chosen, intervals),
-        threshold=scored.threshold,
-        threshold_note=scored.threshold_note,
-    )
-    return Measurement(sample, performance, by_slice)
+    with ThreadPoolExecutor(1) as beside:
+        sample = Sample(scored.predictions)
+        by_slice = None
+        if slices is not None:
+            by_slice = beside.submit(_by_slice, scored.predictions, slices, chosen, intervals)
+        performance = replace(
+            performance_of(sample, chosen, intervals),
+            threshold=scored.threshold,
+            threshold_note=scored.threshold_note,
+        )
+    return Measurement(sample, performance, None if by_slice is None else by_slice.result())
+
+
+def _by_slice(
+    found: Predictions, slices: Scores, metrics: Sequence[Metric], intervals: bool
+) -> pl.DataFrame:
+    named = vectors.named_columns(slices) or {getattr(slices, "name", "") or "slice": slices}
+    columns = ((n, vectors.series(n, v, len(found), complete=False)) for n, v in named.items())
+    values = slicing(columns, len(found.classes))
+    return long_table(slice_lines(found, ", ".join(named), values, metrics, intervals))
 
 
 def compare(

@@ -7,6 +7,7 @@ import numpy as np
 from fourfold.metrics.metric import Influence, Reading, mean_of
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.sample import Sample
+from fourfold.stats.segments import totals
 
 BINS = 10
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -22,14 +23,12 @@ def _of_truth(sample: Sample) -> Array:
 
 
 def log_loss(sample: Sample) -> Reading:
-    chances, note = _of_truth(sample), None
-    if chances.min() < _EPSILON:
-        note = (
-            f"Rows whose true class was given no chance count {-math.log(_EPSILON):.0f} each: "
-            f"{np.count_nonzero(chances < _EPSILON):,} here."
-        )
-        np.maximum(chances, _EPSILON, out=chances)
-    return mean_of(sample, np.negative(np.log(chances, out=chances), out=chances), note)
+    chances = _of_truth(sample)
+    hopeless = sample.segments.tally(chances < _EPSILON)
+    np.maximum(chances, _EPSILON, out=chances)
+    found = mean_of(sample, np.negative(np.log(chances, out=chances), out=chances))
+    note = f"Rows whose true class was given no chance count {-math.log(_EPSILON):.0f} each"
+    return found.noting(hopeless, note + ": {:,} here.", hopeless)
 
 
 def brier(sample: Sample) -> Reading:
@@ -59,24 +58,31 @@ def claims(sample: Sample) -> tuple[Array, Array, Array]:
 
 def ece(sample: Sample) -> Reading:
     claimed, happened, bins = claims(sample)
-    misses = np.subtract(claimed, happened, dtype=np.float64)
-    gaps = np.bincount(bins, sample.weighted(misses), BINS) / sample.total
-    value = float(np.abs(gaps).sum())
+    misses, segments = np.subtract(claimed, happened, dtype=np.float64), sample.segments
+    cells = segments.cells(bins, BINS)
+
+    def by_bin(values: Array) -> Array:
+        return totals(cells, BINS * segments.count, values).reshape(BINS, -1)
+
+    gaps = by_bin(sample.weighted(misses)) / sample.total
+    value = np.abs(gaps).sum(axis=0)
 
     def influence() -> Influence:
-        noise = np.sqrt(np.bincount(bins, sample.weighted(misses) ** 2, BINS)) / sample.total
-        slope = np.where(gaps < 0, -1.0, 1.0)[bins]
+        noise = np.sqrt(by_bin(sample.weighted(misses) ** 2)) / sample.total
+        slope = np.where(gaps < 0, -1.0, 1.0).ravel()[cells]
         slope *= misses
-        slope -= value
-        slope /= sample.total
-        pairs = [
-            (abs(gap), sd) for gap, sd in zip(gaps.tolist(), noise.tolist(), strict=True) if sd
-        ]
-        most = sum(_folded_excess(max(gap - sd, 0.0), sd) for gap, sd in pairs)
-        least = sum(_folded_excess(gap, sd) for gap, sd in pairs)
-        return Influence(slope=slope, size=sample.size, excess=(most, least))
+        slope -= segments.each(value)
+        slope /= segments.each(sample.total)
+        excess = list(map(_excess, np.abs(gaps).T.tolist(), noise.T.tolist()))
+        return Influence(slope=slope, size=sample.size, excess=excess)
 
     return Reading(value, influence)
+
+
+def _excess(gaps: list[float], noises: list[float]) -> tuple[float, float]:
+    pairs = [(gap, noise) for gap, noise in zip(gaps, noises, strict=True) if noise]
+    most = sum(_folded_excess(max(gap - noise, 0.0), noise) for gap, noise in pairs)
+    return most, sum(_folded_excess(gap, noise) for gap, noise in pairs)
 
 
 def _folded_excess(gap: float, noise: float) -> float:

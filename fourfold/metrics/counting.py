@@ -9,17 +9,25 @@ from collections.abc import Callable
 import numpy as np
 
 from fourfold.metrics.cells import Confusion, Margins
-from fourfold.metrics.metric import Formula, Influence, Reading, mean_of
+from fourfold.metrics.metric import (
+    NO_POSITIVE,
+    ONE_CLASS,
+    Formula,
+    Influence,
+    Reading,
+    mean_of,
+    nothing,
+)
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.sample import Sample
 
 _STEP = 1e-20
 _CLASSES_AT_ONCE = 128
 
-Basis = Callable[[Confusion], float]
+Basis = Callable[[Confusion], Array]
 """The effective number of rows that a metric rests on."""
-Remark = Callable[[Margins], tuple[bool, str] | None]
-"""Whether a value stands, and why it is unusual or does not."""
+Remark = Callable[[Reading, Margins], Reading]
+"""Notes the values that are unusual, and takes out those that do not stand."""
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
@@ -84,104 +92,100 @@ def weighted(per_class: Formula) -> Formula:
     return lambda m: _average(per_class(m), m.actual)
 
 
-def all_rows(table: Confusion) -> float:
+def all_rows(table: Confusion) -> Array:
     return table.size()
 
 
-def flagged_rows(table: Confusion) -> float:
+def flagged_rows(table: Confusion) -> Array:
     return table.size(np.s_[:, 1])
 
 
-def positive_rows(table: Confusion) -> float:
+def positive_rows(table: Confusion) -> Array:
     return table.size(1)
 
 
-def negative_rows(table: Confusion) -> float:
+def negative_rows(table: Confusion) -> Array:
     return table.size(0)
 
 
-def positive_or_flagged_rows(table: Confusion) -> float:
+def positive_or_flagged_rows(table: Confusion) -> Array:
     return table.size(np.array([[False, True], [True, True]]))
 
 
-def balanced_rows(table: Confusion) -> float:
+def balanced_rows(table: Confusion) -> Array:
     """For a mean over classes, which the smallest classes make unsure."""
     mass, squares = table.mass.sum(axis=1), table.squares.sum(axis=1)
-    present = mass > 0
-    return float(present.sum() ** 2 / (squares[present] / mass[present] / mass[present]).sum())
+    inverse_sizes = _ratio(_ratio(squares, mass), mass)
+    return np.asarray(np.count_nonzero(mass, axis=0) ** 2 / inverse_sizes.sum(axis=0))
 
 
-def no_remark(m: Margins) -> None:
-    return None
+def no_remark(found: Reading, m: Margins) -> Reading:
+    return found
 
 
-def remark_precision(m: Margins) -> tuple[bool, str] | None:
-    if m.actual[1] and not m.flagged[1]:
-        return True, "The model flags no row, so precision is taken as 0."
-    return remark_f_score(m)
+def remark_precision(found: Reading, m: Margins) -> Reading:
+    note = "The model flags no row, so precision is taken as 0."
+    return remark_f_score(found.noting(m.flagged[1] == 0, note), m)
 
 
-def remark_f_score(m: Margins) -> tuple[bool, str] | None:
-    return None if m.actual[1] or m.flagged[1] else (False, "No row is positive or flagged.")
+def remark_f_score(found: Reading, m: Margins) -> Reading:
+    return found.unless(m.actual[1] + m.flagged[1] == 0, "No row is positive or flagged.")
 
 
-def remark_recall(m: Margins) -> tuple[bool, str] | None:
-    return None if m.actual[1] else (False, "No row is positive.")
+def remark_recall(found: Reading, m: Margins) -> Reading:
+    return found.unless(m.actual[1] == 0, NO_POSITIVE)
 
 
-def remark_specificity(m: Margins) -> tuple[bool, str] | None:
-    return None if m.actual[0] else (False, "No row is negative.")
+def remark_specificity(found: Reading, m: Margins) -> Reading:
+    return found.unless(m.actual[0] == 0, "No row is negative.")
 
 
-def remark_one_class(m: Margins) -> tuple[bool, str] | None:
-    return None if np.count_nonzero(m.actual) > 1 else (False, "All rows are of one class.")
+def remark_one_class(found: Reading, m: Margins) -> Reading:
+    return found.unless(np.count_nonzero(m.actual, axis=0) < 2, ONE_CLASS)
 
 
-def remark_mcc(m: Margins) -> tuple[bool, str] | None:
-    constant = np.count_nonzero(m.flagged) == 1
-    return remark_one_class(m) or (
-        (True, "The model gives every row one class, so MCC is taken as 0.") if constant else None
-    )
+def remark_mcc(found: Reading, m: Margins) -> Reading:
+    note = "The model gives every row one class, so MCC is taken as 0."
+    return remark_one_class(found.noting(np.count_nonzero(m.flagged, axis=0) == 1, note), m)
 
 
-def remark_average(m: Margins) -> tuple[bool, str] | None:
-    if lacking := np.count_nonzero((m.actual > 0) != (m.flagged > 0)):
-        return True, f"Classes that are never predicted, or never true, count as 0: {lacking} here."
-    return None
+def remark_average(found: Reading, m: Margins) -> Reading:
+    lacking = np.count_nonzero((m.actual > 0) != (m.flagged > 0), axis=0)
+    note = "Classes that are never predicted, or never true, count as 0: {} here."
+    return found.noting(lacking, note, lacking)
 
 
 def reader(formula: Formula, basis: Basis, remark: Remark) -> Callable[[Sample], Reading]:
     def read(sample: Sample) -> Reading:
         table, margins = sample.confusion, sample.margins
-        stands, note = remark(margins) or (True, None)
-        if not stands:
-            return Reading(None, note=note)
-        return Reading(
-            float(formula(margins)),
-            lambda: Influence(slope=_slopes(formula, margins), cells=table, size=basis(table)),
-            note,
-        )
+
+        def influence() -> Influence:
+            return Influence(slope=_slopes(formula, margins), cells=table, size=basis(table))
+
+        return remark(Reading(formula(margins), influence), margins)
 
     return read
 
 
 def _slopes(formula: Formula, m: Margins) -> Array:
     """The derivative by each cell of the confusion matrix."""
-    classes, step = len(m.hit), _STEP * m.actual.sum()
+    (classes, segments), step = m.hit.shape, _STEP * m.actual.sum(axis=0)
     flat = np.concatenate((m.hit, m.actual, m.flagged))
     found = []
     for start in range(0, len(flat), 3 * _CLASSES_AT_ONCE):
-        steps = np.eye(len(flat), min(len(flat) - start, 3 * _CLASSES_AT_ONCE), -start) * step * 1j
-        found.append(formula(Margins(*(flat[:, None] + steps).reshape(3, classes, -1))).imag / step)
-    slopes = np.concatenate(found).reshape(3, classes)
+        nudged = np.eye(len(flat), min(len(flat) - start, 3 * _CLASSES_AT_ONCE), -start)
+        moved = flat[:, :, None] + nudged[:, None] * (step * 1j)[:, None]
+        found.append(formula(Margins(*moved.reshape(3, classes, segments, -1))).imag.T / step)
     # A class that no row has, or none is given, has no rows to vary.
-    hit, actual, flagged = slopes * (flat.reshape(3, classes) > 0)
-    return np.asarray(np.diag(hit) + actual[:, None] + flagged)
+    hit, actual, flagged = (np.concatenate(found) * (flat > 0)).reshape(3, classes, segments)
+    slopes: Array = actual[:, None] + flagged
+    slopes[np.arange(classes), np.arange(classes)] += hit
+    return slopes
 
 
 def cost(sample: Sample) -> Reading:
     p = sample.predictions
     if p.cost_fp is None or p.cost_fn is None:
-        return Reading(None, note="No costs are given.")
+        return nothing(sample, "No costs are given.")
     wrong = p.label != p.prediction
     return mean_of(sample, np.where(sample.positive, p.cost_fn, p.cost_fp) * wrong)

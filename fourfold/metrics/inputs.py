@@ -88,10 +88,9 @@ def read_predictions(
 
 def _distinct(column: pl.Series) -> pl.Series:
     """Sorted. Integers that span two values need no hashing."""
-    if column.dtype.is_integer():
-        low, high = column.to_numpy().min().item(), column.to_numpy().max().item()
-        if high - low <= 1:
-            return pl.Series(sorted({low, high}), dtype=column.dtype)
+    low, high = (column.min(), column.max()) if column.dtype.is_integer() else (None, None)
+    if isinstance(low, int) and isinstance(high, int) and high - low <= 1:
+        return pl.Series(sorted({low, high}), dtype=column.dtype)
     return column.unique().sort()
 
 

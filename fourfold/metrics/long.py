@@ -8,8 +8,8 @@ from fourfold.metrics.estimate import counts_on
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.performance import side_estimates
 from fourfold.metrics.predictions import Predictions
-from fourfold.metrics.sample import Sample
-from fourfold.metrics.slices import Slicing, members
+from fourfold.metrics.sample import sliced
+from fourfold.metrics.slices import Slicing
 from fourfold.records.performance import Counts, Estimate, Performance
 
 ALL, BY_CLASS = "all", "(class)"
@@ -44,10 +44,13 @@ def slice_lines(
     metrics: Iterable[Metric],
     intervals: bool = True,
 ) -> Iterator[Line]:
-    for name, place in members(*slicing):
-        sample = Sample(predictions.take(place))
-        counts = counts_on(sample) if predictions.task == "binary" else None
-        yield from _lines(name, by, sample.rows, side_estimates(sample, metrics, intervals), counts)
+    codes, names = slicing
+    for present, sample in sliced(predictions, codes, len(names)):
+        found = {metric.name: side_estimates(sample, metric, intervals) for metric in metrics}
+        counts = counts_on(sample) if predictions.task == "binary" else [None] * len(present)
+        for k, rows in enumerate(sample.segments.sizes.tolist()):
+            estimates = {name: each[k] for name, each in found.items()}
+            yield from _lines(names[present[k]], by, rows, estimates, counts[k])
 
 
 def _lines(

@@ -12,6 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from fourfold.config.metrics import OwnMetric
 from fourfold.faults import ConfigError, suggestion
 from fourfold.metrics.metric import Metric, Reading
@@ -116,6 +118,7 @@ def own_metric(name: str, own: OwnMetric) -> Metric:
         parameters = set()
 
     def read(sample: Sample) -> Reading:
+        assert sample.segments.count == 1, "the function takes one set of rows at a time"
         p = sample.predictions
         extras: dict[str, object] = {"classes": p.classes} if "classes" in parameters else {}
         if p.weight is not None:
@@ -130,7 +133,7 @@ def own_metric(name: str, own: OwnMetric) -> Metric:
         arrays = [a.astype(float if a.dtype.kind == "f" else int) for a in (p.label, output)]
         try:
             value = function(*arrays, **extras)
-            return Reading(None if value is None else float(value))
+            return Reading(np.array([math.nan if value is None else float(value)]))
         except (Exception, SystemExit) as error:
             raise OwnMetricError(
                 f"metrics.{name}: {own.function} failed: {type(error).__name__}: {error}\n"

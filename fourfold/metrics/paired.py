@@ -1,23 +1,16 @@
 """The difference between two models on the same rows."""
 
 import math
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
 
 from fourfold.faults import DataError
-from fourfold.metrics.estimate import (
-    FEW_RESAMPLES,
-    ONE_UNIT,
-    ROUNDING,
-    is_one_unit,
-    join_notes,
-    read,
-    resampled,
-    spread,
-)
-from fourfold.metrics.metric import Influence, Metric
+from fourfold.metrics.estimate import ONE_UNIT, ROUNDING, is_one_unit, join_notes, spreads
+from fourfold.metrics.metric import Influence, Metric, read
 from fourfold.metrics.predictions import Predictions
+from fourfold.metrics.resampling import resampled
 from fourfold.metrics.sample import Sample
 from fourfold.records.performance import Comparison, Estimate
 from fourfold.stats.intervals import Z, critical, two_sided_p, unseen_share
@@ -31,45 +24,42 @@ _FEW_CHANGES = (3, 12)
 
 def paired(a: Predictions, b: Predictions, metric: Metric) -> Comparison:
     """The metric of `b` minus that of `a`, with its interval and two-sided p-value."""
-    first, second = Sample(a), Sample(b)
+    first = Sample(a)
+    second = first if b is a else Sample(b)
     if first.rows != second.rows:
         raise DataError(f"Cannot pair {first.rows:,} rows with {second.rows:,}.")
-    one, two = read(first, metric), read(second, metric)
-    if one.value is None or two.value is None:
-        note = one.note if one.value is None else two.note
-        return Comparison(
-            metric=metric.name, a=one.value, b=two.value, difference=Estimate(None, note=note)
-        )
-    gap, size = two.value - one.value, first.size
-    rounding = ROUNDING * max(abs(one.value), abs(two.value))
-    gap = gap if abs(gap) > rounding else 0.0
-    found, note = None, None
-    if is_one_unit(first):
-        note = ONE_UNIT
+    one = read(first, metric)
+    two = one if b is a else read(second, metric)
+    (old,), (new,) = one.numbers(), two.numbers()
+    compared = partial(Comparison, metric=metric.name, a=old, b=new)
+    if old is None or new is None:
+        return compared(difference=Estimate(None, note=(one if old is None else two).notes[0]))
+    rounding, size = ROUNDING * max(abs(old), abs(new)), first.size.item()
+    gap = new - old if abs(new - old) > rounding else 0.0
+    found: Spread | None
+    note: str | None
+    if is_one_unit(first).item():
+        found, note = None, ONE_UNIT
     elif one.influence is None or two.influence is None:
-        draws = resampled([first, second], metric)
-        found, note = (None, FEW_RESAMPLES) if draws is None else (draws[1], None)
+        _, found, note = resampled([first, second], metric)
     else:
         with np.errstate(all="ignore"):
-            influence = _difference(one.influence(), two.influence())
-            found = _guarded(spread(first, influence), metric, gap, influence.size or size)
-        note = influence.note
+            moved = one.influence()
+            influence = _difference(moved, moved if b is a else two.influence(), first.rows)
+            (found,) = spreads(first, influence)
+        found = _guarded(found, metric, gap, influence.size.item() or size)
+        note = influence.notes.get(0)
     if found is None or not math.isfinite(found.variance):
-        return Comparison(
-            metric=metric.name, a=one.value, b=two.value, difference=Estimate(gap, note=note)
-        )
+        return compared(difference=Estimate(gap, note=note))
     if found.error > rounding:
         p_value = two_sided_p(gap / found.error, found.freedom)
     else:
         # The sign test: every independent row differs in the same way.
-        units = size if first.clusters is None else first.clusters.effective
+        units = size if first.clusters is None else first.clusters.effective.item()
         found, p_value = Spread(0.0), min(0.5 ** (units - 1), 1.0) if gap else 1.0
         note = join_notes(note, "The difference is the same on every row.")
     half, span = critical(found.freedom) * found.error, metric.highest - metric.lowest
-    return Comparison(
-        metric=metric.name,
-        a=one.value,
-        b=two.value,
+    return compared(
         difference=Estimate(gap, max(gap - half, -span), min(gap + half, span), note),
         standard_error=found.error,
         degrees_of_freedom=found.freedom,
@@ -77,12 +67,13 @@ def paired(a: Predictions, b: Predictions, metric: Metric) -> Comparison:
     )
 
 
-def _difference(a: Influence, b: Influence) -> Influence:
+def _difference(a: Influence, b: Influence, rows: int) -> Influence:
+    smaller = np.minimum(a.size, b.size)
     return Influence(
-        slope=b.by_row() - a.by_row(),
-        size=min(a.size, b.size) or max(a.size, b.size),
+        slope=np.zeros(rows) if b is a else b.by_row() - a.by_row(),
+        size=np.where(smaller, smaller, np.maximum(a.size, b.size)),
         freedom=a.freedom,
-        note=join_notes(a.note, b.note),
+        notes=a.notes | b.notes,
     )
 
 

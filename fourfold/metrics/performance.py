@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold.metrics.calibration import BINS, claims
-from fourfold.metrics.estimate import counts_on, estimate_on
+from fourfold.metrics.estimate import counts_on, estimate_on, estimates_on
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.own import OwnMetricError
 from fourfold.metrics.predictions import Predictions
@@ -27,24 +27,24 @@ def estimates(
     return {metric.name: found[metric.name] for metric in metrics}
 
 
-def side_estimates(
-    sample: Sample, metrics: Iterable[Metric], intervals: bool = True
-) -> dict[str, Estimate]:
+def side_estimates(sample: Sample, metric: Metric, intervals: bool = True) -> list[Estimate]:
     """For slices and training rows, where a user's metric is not resampled and may fail."""
+    if not metric.own:
+        return estimates_on(sample, metric, intervals)
 
-    def one(metric: Metric) -> Estimate:
+    def one(at: slice) -> Estimate:
         try:
-            return estimate_on(sample, metric, intervals and not metric.own)
+            return estimate_on(Sample(sample.predictions.take(at)), metric, interval=False)
         except OwnMetricError as error:
             return Estimate(None, note=str(error).splitlines()[0])
 
-    return {metric.name: one(metric) for metric in metrics}
+    return [one(at) for at in sample.segments.slices]
 
 
 def performance_of(sample: Sample, metrics: Iterable[Metric], intervals: bool) -> Performance:
     found = Performance(metrics=estimates(sample, metrics, intervals))
     if sample.predictions.task == "binary":
-        return replace(found, counts=counts_on(sample))
+        return replace(found, counts=counts_on(sample)[0])
     if sample.multiclass:
         classes = per_class(sample, metrics, intervals)
         return replace(found, confusion=_confusion(sample), per_class=classes)
@@ -69,7 +69,7 @@ def _confusion(sample: Sample) -> dict[str, dict[str, int | float]]:
     full = len(classes) <= _MOST_CLASSES_IN_FULL
     return {
         true: {given: n for given, n in zip(classes, row, strict=True) if n or full}
-        for true, row in zip(classes, sample.confusion.mass.tolist(), strict=True)
+        for true, row in zip(classes, sample.confusion.mass[..., 0].tolist(), strict=True)
     }
 
 
@@ -95,7 +95,7 @@ def reliability(sample: Sample) -> tuple[ReliabilityBin, ...]:
             start=k / BINS,
             end=(k + 1) / BINS,
             rows=part.rows,
-            predicted=part.mean(part.score),
+            predicted=part.mean(part.score).item(),
             observed=estimate_on(part, METRICS["accuracy"]),
         )
         for k, part in parts

@@ -39,12 +39,13 @@ class Predictions:
     def __len__(self) -> int:
         return len(self.label)
 
-    def take(self, rows: Array) -> "Predictions":
-        """The rows that a mask or an array of positions picks."""
+    def take(self, rows: Array | slice) -> "Predictions":
+        """The rows that a mask, an array of positions or a slice picks."""
         # Indexing by a mask is several times slower, and would scan it again for each array.
-        places = rows.nonzero()[0] if getattr(rows, "dtype", None) == np.bool_ else rows
+        if isinstance(rows, np.ndarray) and rows.dtype == np.bool_:
+            rows = np.flatnonzero(rows)
         taken: dict[str, Any] = {
-            name: value[places] if isinstance(value, np.ndarray) else value
+            name: value[rows] if isinstance(value, np.ndarray) else value
             for name, value in vars(self).items()
         }
         return Predictions(**taken)

@@ -1,96 +1,99 @@
 """Metrics of the order of the scores: ROC-AUC and average precision."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from fourfold.metrics.cells import POSITIVE, TIED, UNDER, Ranks
-from fourfold.metrics.metric import Influence, Reading
+from fourfold.metrics.metric import NO_POSITIVE, ONE_CLASS, Influence, Reading
 from fourfold.metrics.predictions import Array
+from fourfold.metrics.ranks import POSITIVE, TIED, UNDER, Ranks
 from fourfold.metrics.sample import Sample
-from fourfold.stats.variance import dot
+from fourfold.stats.segments import Segments
 
 FEW_ROWS = 30
 """With fewer rows in a class, a ranking metric's interval cannot be relied on."""
-_ONE_CLASS = Reading(None, note="All rows are of one class.")
+_ROUGH = f"Under {FEW_ROWS} rows of a class: the interval is rough."
+_FROM_TOP = -1
 
 Reader = Callable[[Sample], Reading]
 Binary = Callable[[Ranks], Reading]
 
 
 def roc_auc(ranks: Ranks) -> Reading:
-    under, tied, hits = ranks.mass
-    positives, negatives = float(hits.sum()), float(under.sum() + tied.sum())
-    if not positives or not negatives:
-        return _ONE_CLASS
+    (under, tied, hits), columns = ranks.mass, ranks.columns
+    negatives, positives = _classes(ranks)
 
     def beaten() -> Array:
         """The negatives that each level outranks, a tie counting half."""
-        passed = np.cumsum(under + tied)
+        passed = columns.accumulate(under + tied)
         passed -= tied / 2
         return passed
 
-    value = dot(hits, beaten()) / positives / negatives
+    value = columns.dot(hits, beaten()) / positives / negatives
 
     def influence() -> Influence:
         """DeLong's placements."""
         sizes = ranks.size(POSITIVE), ranks.size(np.s_[:POSITIVE])
         slope = np.empty(ranks.shape)
-        slope[UNDER] = _from_top(hits) / positives
-        slope[TIED] = slope[UNDER] - hits / (2 * positives)
-        slope[POSITIVE] = beaten() / negatives
-        slope -= value
-        slope[POSITIVE] *= _unbiased(sizes[0]) / positives
-        slope[:POSITIVE] *= _unbiased(sizes[1]) / negatives
-        return Influence(slope=slope, cells=ranks, size=min(sizes))
+        slope[UNDER] = hits
+        columns.accumulate(slope[UNDER], _FROM_TOP)
+        np.subtract(slope[UNDER], hits / 2, out=slope[TIED])
+        slope[:POSITIVE] /= columns.each(positives)
+        np.divide(beaten(), columns.each(negatives), out=slope[POSITIVE])
+        slope -= columns.each(value)
+        slope[POSITIVE] *= columns.each(_unbiased(sizes[0]) / positives)
+        slope[:POSITIVE] *= columns.each(_unbiased(sizes[1]) / negatives)
+        return Influence(slope=slope, cells=ranks, size=np.minimum(*sizes))
 
-    return Reading(value, influence)
+    return Reading(value, influence).unless((positives == 0) | (negatives == 0), ONE_CLASS)
 
 
 def average_precision(ranks: Ranks) -> Reading:
-    under, tied, hits = ranks.mass
-    positives = float(hits.sum())
-    if not positives:
-        return Reading(None, note="No row is positive.")
-    if not under.any() and not tied.any():
-        return _ONE_CLASS
+    (under, tied, hits), columns = ranks.mass, ranks.columns
+    negatives, positives = _classes(ranks)
+    firsts, lasts = columns.bounds[:-1], columns.bounds[1:] - 1
 
     def flagged_and_precision() -> tuple[Array, Array]:
-        reached = hits + tied
-        reached[:-1] += under[1:]
-        flagged = _from_top(reached)
-        flagged[-1] = 1
-        return flagged, _from_top(hits) / flagged
+        flagged = hits + tied
+        flagged[:-1] += under[1:]
+        flagged[lasts] = 0
+        columns.accumulate(flagged, _FROM_TOP)
+        flagged[lasts] = 1
+        found = columns.accumulate(hits.copy(), _FROM_TOP)
+        return flagged, np.divide(found, flagged, out=found)
 
-    value = dot(hits, flagged_and_precision()[1]) / positives
+    value = columns.dot(hits, flagged_and_precision()[1]) / positives
 
     def influence() -> Influence:
         # A row moves the precision at every level that flags it; a positive adds its own too.
         flagged, precision = flagged_and_precision()
-        pull = np.divide(hits, flagged, out=flagged)
-        slope = np.zeros(ranks.shape)
+        slope = np.empty(ranks.shape)
         lost, own = slope[TIED], slope[POSITIVE]
-        np.cumsum(np.multiply(pull, precision, out=lost), out=lost)
-        np.cumsum(pull, out=own)
+        pull = np.divide(hits, flagged, out=own)
+        columns.accumulate(np.multiply(pull, precision, out=lost))
+        columns.accumulate(own)
         lost *= -1
         own += lost
         own += precision
-        own -= value
+        own -= columns.each(value)
         slope[UNDER, 1:] = lost[:-1]
-        slope /= positives
+        slope[UNDER, firsts] = 0
+        slope /= columns.each(positives)
         return Influence(slope=slope, cells=ranks, size=ranks.size(POSITIVE))
 
-    return Reading(value, influence)
+    found = Reading(value, influence).unless(negatives == 0, ONE_CLASS)
+    return found.unless(positives == 0, NO_POSITIVE)
 
 
-def _from_top(values: Array) -> Array:
-    return values[::-1].cumsum()[::-1]
+def _classes(ranks: Ranks) -> tuple[Array, Array]:
+    """The weight of the negative rows, and of the positive."""
+    under, tied, hits = ranks.by_segment(ranks.mass)
+    return under + tied, hits
 
 
-def _unbiased(size: float) -> float:
-    return math.sqrt(size / (size - 1)) if size >= 2 else 1.0
+def _unbiased(size: Array) -> Array:
+    return np.where(size >= 2, np.sqrt(size / (size - 1)), 1.0)
 
 
 def one_against_rest(binary: Binary, by_size: bool = False) -> Reader:
@@ -99,32 +102,26 @@ def one_against_rest(binary: Binary, by_size: bool = False) -> Reader:
     def read(sample: Sample) -> Reading:
         if not sample.multiclass:
             return binary(sample.ranks)
-        classes = sample.by_class
-        if len(classes) < 2:
-            return _ONE_CLASS
-        shares = sample.margins.actual[list(classes)] / sample.total if by_size else None
-        readings = [binary(one.ranks) for one in classes.values()]
-        mean = _mean(readings, sample.rows, shares)
+        readings = {k: binary(one.ranks) for k, one in sample.by_class.items()}
         if not by_size:
-            return mean
-        leads = np.zeros(sample.classes)
-        leads[list(classes)] = [(_value(r) - _value(mean)) / sample.total for r in readings]
-        return _adjusted(mean, lambda slope: slope + leads[sample.predictions.label])
+            return _mean(sample, readings, sample.margins.actual > 0)
+        mean = _mean(sample, readings, sample.margins.actual)
+        leads = np.zeros_like(sample.margins.actual)
+        leads[list(readings)] = [(r.value - mean.value) / sample.total for r in readings.values()]
+        return _adjusted(mean, lambda slope: slope + leads.ravel()[_class_cells(sample)])
 
     return read
 
 
 def roc_auc_ovo(sample: Sample) -> Reading:
     """Hand and Till's mean over pairs: one against the rest, once the classes weigh the same."""
-    if len(sample.by_class) < 2:
-        return _ONE_CLASS
-    label = sample.predictions.label
-    sizes = sample.margins.actual[label]
+    cells = _class_cells(sample)
+    sizes = sample.margins.actual.ravel()[cells]
     balance = sample.weighted(1 / sizes)
-    readings = [roc_auc(one.ranks.reweighted(balance)) for one in sample.by_class.values()]
+    readings = {k: roc_auc(one.ranks.reweighted(balance)) for k, one in sample.by_class.items()}
     return _adjusted(
-        _mean(readings, sample.rows),
-        lambda slope: (slope - np.bincount(label, slope * balance)[label]) / sizes,
+        _mean(sample, readings, sample.margins.actual > 0),
+        lambda slope: (slope - np.bincount(cells, slope * balance)[cells]) / sizes,
     )
 
 
@@ -132,33 +129,39 @@ def roc_auc_micro(sample: Sample) -> Reading:
     """Every pair of a row and a class as one binary row."""
     positive = sample.predictions.label[:, None] == np.arange(sample.classes)
     weight = None if sample.weight is None else np.repeat(sample.weight, sample.classes)
-    reading = roc_auc(Ranks(weight, positive.ravel(), sample.score.ravel()))
+    pairs = Segments(sample.segments.bounds * sample.classes)
+    reading = roc_auc(Ranks(pairs, weight, positive.ravel(), sample.score.ravel()))
     return _adjusted(reading, lambda slope: slope.reshape(positive.shape).sum(axis=1))
+
+
+def _class_cells(sample: Sample) -> Array:
+    return sample.segments.cells(sample.predictions.label, sample.classes)
 
 
 def per_fold(read: Reader) -> Reader:
     """Each fold has its own model, so only the scores within a fold can be ranked."""
 
     def averaged(sample: Sample) -> Reading:
-        if sample.folds is None or sample.folds.count < 2:
+        if sample.folds is None:
             return read(sample)
-        every = [(place, fold, read(fold)) for place, fold in sample.by_fold]
-        usable = [entry for entry in every if entry[2].value is not None]
-        if not usable:
-            return Reading(None, note="No fold has rows of two classes.")
-        mean = math.fsum(_value(reading) for _, _, reading in usable) / len(usable)
+        (order, by_fold), folds = sample.by_fold, sample.folds.segments
+        each = read(by_fold)
+        usable = ~np.isnan(each.value)
+        used = folds.tally(usable)
+        mean = folds.sum(np.where(usable, each.value, 0)) / used
 
         def influence() -> Influence:
-            slope, size = np.zeros(sample.rows), 0.0
-            for place, fold, reading in usable:
-                part = _influence(reading)
-                slope[place] = part.by_row() + (_value(reading) - mean) / fold.total
-                size += part.size
-            return Influence(slope=slope / len(usable), size=size)
+            part, rows = _influence(each), by_fold.segments
+            lead = (each.value - folds.each(mean)) / by_fold.total
+            slope = np.empty(sample.rows)
+            slope[order] = np.where(rows.each(usable), part.by_row() + rows.each(lead), 0)
+            slope /= sample.segments.each(used)
+            return Influence(slope=slope, size=folds.sum(np.where(usable, part.size, 0)))
 
-        left_out = len(every) - len(usable)
-        note = f"Leaves out folds that have only one class: {left_out} of {len(every)}."
-        return Reading(mean, influence, note if left_out else None)
+        left_out = folds.sizes - used
+        note = "Leaves out folds that have only one class: {} of {}."
+        found = Reading(mean, influence).noting(left_out, note, left_out, folds.sizes)
+        return found.unless(used == 0, "No fold has rows of two classes.")
 
     return lambda sample: _with_caution(averaged(sample))
 
@@ -166,25 +169,27 @@ def per_fold(read: Reader) -> Reader:
 def _with_caution(reading: Reading) -> Reading:
     def influence() -> Influence:
         found = _influence(reading)
-        if found.size >= FEW_ROWS:
-            return found
-        return replace(found, note=f"Under {FEW_ROWS} rows of a class: the interval is rough.")
+        few = np.flatnonzero(found.size < FEW_ROWS).tolist()
+        return replace(found, notes=dict.fromkeys(few, _ROUGH))
 
-    return reading if reading.value is None else Reading(reading.value, influence, reading.note)
+    return replace(reading, influence=influence)
 
 
-def _mean(readings: list[Reading], rows: int, shares: Array | None = None) -> Reading:
-    weights = np.full(len(readings), 1 / len(readings)) if shares is None else shares
+def _mean(sample: Sample, by_class: dict[int, Reading], weights: Array) -> Reading:
+    """`weights` has classes down and segments across, and is 0 where a class has no rows."""
+    each, shares = sample.segments.each, weights / weights.sum(axis=0)
+    value = sum(np.where(shares[k], shares[k] * one.value, 0) for k, one in by_class.items())
 
     def influence() -> Influence:
-        slope, inverse_size = np.zeros(rows), 0.0
-        for reading, share in zip(readings, weights, strict=True):
-            part = _influence(reading)
-            slope += share * part.by_row()
-            inverse_size += float(share) ** 2 / part.size
+        slope, inverse_size = np.zeros(sample.rows), np.zeros(sample.segments.count)
+        for k, reading in by_class.items():
+            part, present = _influence(reading), shares[k] > 0
+            np.add(slope, each(shares[k]) * part.by_row(), out=slope, where=each(present))
+            inverse_size += np.where(present, shares[k] ** 2 / part.size, 0)
         return Influence(slope=slope, size=1 / inverse_size)
 
-    return Reading(float(np.average([_value(r) for r in readings], weights=shares)), influence)
+    found = Reading(np.asarray(value), influence)
+    return found.unless(np.count_nonzero(weights, axis=0) < 2, ONE_CLASS)
 
 
 def _adjusted(reading: Reading, change: Callable[[Array], Array]) -> Reading:
@@ -193,11 +198,6 @@ def _adjusted(reading: Reading, change: Callable[[Array], Array]) -> Reading:
         return Influence(slope=change(found.by_row()), size=found.size)
 
     return replace(reading, influence=influence)
-
-
-def _value(reading: Reading) -> float:
-    assert reading.value is not None
-    return reading.value
 
 
 def _influence(reading: Reading) -> Influence:

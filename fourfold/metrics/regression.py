@@ -1,11 +1,8 @@
 """Metrics of predicted numbers."""
 
-import math
-from dataclasses import replace
-
 import numpy as np
 
-from fourfold.metrics.metric import Influence, Reading, centred, mean_of
+from fourfold.metrics.metric import Influence, Reading, centred, mean_of, nothing
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.sample import Sample
 from fourfold.stats.intervals import Z
@@ -22,10 +19,11 @@ def mse(sample: Sample) -> Reading:
 
 
 def rmse(sample: Sample) -> Reading:
-    squares = sample.error**2
+    squares, each = sample.error**2, sample.segments.each
     mean = sample.mean(squares)
-    root = math.sqrt(mean)
-    return Reading(root, lambda: centred(sample, (squares - mean) / (2 * root or 1)))
+    root = np.sqrt(mean)
+    twice = np.where(root, 2 * root, 1)
+    return Reading(root, lambda: centred(sample, (squares - each(mean)) / each(twice)))
 
 
 def bias(sample: Sample) -> Reading:
@@ -34,67 +32,82 @@ def bias(sample: Sample) -> Reading:
 
 def mape(sample: Sample) -> Reading:
     actual = sample.predictions.label
-    if zeros := sample.rows - np.count_nonzero(actual):
-        return Reading(None, note=f"The actual value is 0 in {zeros:,} of the rows. See wape.")
-    return mean_of(sample, np.abs(sample.error / actual))
+    zeros = sample.segments.tally(actual == 0)
+    found = mean_of(sample, np.abs(sample.error / actual))
+    return found.unless(zeros, "The actual value is 0 in {:,} of the rows. See wape.", zeros)
 
 
 def wape(sample: Sample) -> Reading:
-    if not sample.predictions.label.any():
-        return Reading(None, note="Every actual value is 0.")
-    return _ratio_of_means(sample, np.abs(sample.error), np.abs(sample.predictions.label))
+    actual = sample.predictions.label
+    found = _ratio_of_means(sample, np.abs(sample.error), np.abs(actual))
+    return found.unless(sample.segments.tally(actual != 0) == 0, "Every actual value is 0.")
 
 
 def r2(sample: Sample) -> Reading:
-    return _explained(sample, 1.0)
+    return _unless_constant(_explained(sample, 1.0), sample)
 
 
 def adjusted_r2(sample: Sample) -> Reading:
-    features = sample.predictions.features
+    features, rows = sample.predictions.features, sample.segments.sizes
     if features is None:
-        return Reading(None, note="The model's number of features is unknown.")
-    if sample.rows <= features + 1:
-        return Reading(None, note=f"Too few rows for a feature count of {features:,}.")
-    reading = _explained(sample, (sample.rows - 1) / (sample.rows - features - 1))
-    return replace(reading, note=reading.note or f"Feature count: {features:,}.")
+        return nothing(sample, "The model's number of features is unknown.")
+    freedom = rows - 1.0 - features
+    found = _explained(sample, sample.segments.each((rows - 1) / freedom))
+    found = _unless_constant(found.noting(freedom > 0, f"Feature count: {features:,}."), sample)
+    return found.unless(freedom <= 0, f"Too few rows for a feature count of {features:,}.")
 
 
-def _explained(sample: Sample, penalty: float) -> Reading:
+def _explained(sample: Sample, penalty: Array | float) -> Reading:
     actual = sample.predictions.label
-    if actual.min() == actual.max():
-        return Reading(None, note="Every actual value is the same.")
-    deviations = np.subtract(actual, sample.mean(actual), dtype=np.float64) ** 2
+    deviations = (actual - sample.segments.each(sample.mean(actual))) ** 2
     return _ratio_of_means(sample, -penalty * sample.error**2, deviations, offset=1.0)
 
 
+def _unless_constant(found: Reading, sample: Sample) -> Reading:
+    actual = sample.predictions.label
+    low, high = (sample.segments.reduce(end, actual) for end in (np.minimum, np.maximum))
+    return found.unless(low == high, "Every actual value is the same.")
+
+
 def _ratio_of_means(sample: Sample, top: Array, bottom: Array, offset: float = 0.0) -> Reading:
-    scale = sample.mean(bottom)
-    ratio = sample.mean(top) / scale if scale else math.inf
-    return Reading(offset + ratio, lambda: centred(sample, (top - ratio * bottom) / scale))
+    scale, each = sample.mean(bottom), sample.segments.each
+    ratio = sample.mean(top) / scale
+    return Reading(
+        offset + ratio, lambda: centred(sample, (top - each(ratio) * bottom) / each(scale))
+    )
 
 
 def median_ae(sample: Sample) -> Reading:
-    misses = np.abs(sample.error)
+    misses, segments, weight = np.abs(sample.error), sample.segments, sample.weight
     units = sample.size if sample.clusters is None else sample.clusters.effective
-    reach = min(Z / 2 / math.sqrt(units), 0.5)
-    low, median, high = _quantiles(misses, sample.weight, (0.5 - reach, 0.5, 0.5 + reach))
+    reach = np.minimum(Z / 2 / np.sqrt(units), 0.5)
+    shares = 0.5 + np.outer(reach, (-1, 0, 1))
+    low, median, high = np.transpose(
+        [
+            _quantiles(misses[at], None if weight is None else weight[at], shares[k])
+            for k, at in enumerate(segments.slices)
+        ]
+    )
 
     def influence() -> Influence:
         """Woodruff's: the error of the share under the median, over the density there."""
-        over = np.sign(misses - median)
-        over -= sample.mean(over)
+        over = np.sign(misses - segments.each(median))
+        over -= segments.each(sample.mean(over))
         # The farther side, since whole-number errors often move the median one way only.
-        over *= max(high - median, median - low) / (2 * reach)
+        over *= segments.each(np.maximum(high - median, median - low) / (2 * reach))
         return centred(sample, over)
 
     return Reading(median, influence)
 
 
-def _quantiles(values: Array, weight: Array | None, shares: tuple[float, ...]) -> list[float]:
+def _quantiles(values: Array, weight: Array | None, shares: Array) -> Array:
     """A share that falls between two values gives their mean."""
+    if not len(values):
+        return shares * np.nan
     if weight is None:
-        return list(np.quantile(values, shares, method="averaged_inverted_cdf").tolist())
-    order = np.argsort(values)
-    passed = np.cumsum(weight[order])
+        values, passed = np.sort(values), np.arange(1.0, len(values) + 1)
+    else:
+        order = np.argsort(values)
+        values, passed = values[order], np.cumsum(weight[order])
     sides = np.add.outer([-_ROUNDING, _ROUNDING], shares) * passed[-1]
-    return list(values[order.take(passed.searchsorted(sides), mode="clip")].mean(axis=0).tolist())
+    return np.asarray(values.take(passed.searchsorted(sides), mode="clip").sum(axis=0) / 2)

@@ -1,16 +1,21 @@
 """Predictions with the work that metrics share, done once and only when asked for."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
-from fourfold.metrics.cells import Confusion, Margins, Ranks
+from fourfold.metrics.cells import Confusion, Margins
 from fourfold.metrics.predictions import Array, Predictions
-from fourfold.stats.variance import Units, dot, effective_size
+from fourfold.metrics.ranks import Ranks
+from fourfold.stats.cached import cached
+from fourfold.stats.segments import Segments, order_of, totals
+from fourfold.stats.variance import Units, effective_size
 
 _SUM_TOLERANCE = 0.031
 """How far a row of probabilities, rounded to two decimals, is taken to miss a sum of 1."""
+_ROWS_AT_ONCE = 1 << 17
+"""Enough to spread the cost of each call over many slices, and few enough to stay in the cache."""
 
 
 def are_probabilities(score: Array | None) -> bool:
@@ -20,98 +25,124 @@ def are_probabilities(score: Array | None) -> bool:
 
 
 class Sample:
-    """Rows of weight zero are left out: they are no evidence of anything."""
+    """Rows in segments, which are measured together: every figure has one entry for each.
 
-    def __init__(self, predictions: Predictions) -> None:
+    Rows of weight zero are left out: they are no evidence of anything.
+    """
+
+    def __init__(self, predictions: Predictions, segments: Segments | None = None) -> None:
+        segments = segments or Segments.of([len(predictions)])
         if predictions.weight is not None and not predictions.weight.all():
-            predictions = predictions.take(predictions.weight > 0)
+            kept = predictions.weight > 0
+            predictions, segments = predictions.take(kept), segments.kept(kept)
         self.predictions = predictions
+        self.segments = segments
         self.weight = predictions.weight
         self.rows = len(predictions)
         self.multiclass = predictions.task == "multiclass"
         self.classes = len(predictions.classes) if self.multiclass else 2
-        self.total = float(self.rows if self.weight is None else self.weight.sum())
 
-    def mean(self, values: Array) -> float:
+    def mean(self, values: Array) -> Array:
         if self.weight is None:
-            return float(values.sum(dtype=np.float64)) / self.total
-        return dot(values, self.weight) / self.total
+            return np.asarray(self.segments.sum(values) / self.total)
+        return np.asarray(self.segments.dot(values, self.weight) / self.total)
 
     def weighted(self, values: Array) -> Array:
         return values if self.weight is None else values * self.weight
 
-    @cached_property
-    def size(self) -> float:
+    @cached
+    def total(self) -> Array:
+        return self.segments.sizes * 1.0 if self.weight is None else self.segments.sum(self.weight)
+
+    @cached
+    def size(self) -> Array:
         """The number of equally weighted rows that would tell as much."""
-        return self.rows if self.weight is None else effective_size(self.weight)
+        return self.total if self.weight is None else effective_size(self.weight, self.segments)
 
     @property
     def score(self) -> Array:
         assert self.predictions.score is not None
         return self.predictions.score
 
-    @cached_property
+    @cached
     def probabilities(self) -> bool:
         known = self.predictions.probabilities
         return are_probabilities(self.predictions.score) if known is None else known
 
-    @cached_property
+    @cached
     def positive(self) -> Array:
         return np.asarray(self.predictions.label == 1)
 
-    @cached_property
+    @cached
     def error(self) -> Array:
         """In regression, the prediction less the actual value."""
         return np.subtract(self.predictions.prediction, self.predictions.label, dtype=np.float64)
 
-    @cached_property
+    @cached
     def confusion(self) -> Confusion:
         p = self.predictions
-        return Confusion(self.weight, p.label, p.prediction, self.classes)
+        return Confusion(self.segments, self.weight, p.label, p.prediction, self.classes)
 
-    @cached_property
+    @cached
     def margins(self) -> Margins:
         return Margins.of(self.confusion.mass)
 
-    @cached_property
+    @cached
     def ranks(self) -> Ranks:
-        return Ranks(self.weight, self.positive, self.score)
+        return Ranks(self.segments, self.weight, self.positive, self.score)
 
-    @cached_property
+    @cached
     def clusters(self) -> Units | None:
         return self._units(self.predictions.cluster)
 
-    @cached_property
+    @cached
     def folds(self) -> Units | None:
         return self._units(self.predictions.fold)
 
     def _units(self, codes: Array | None) -> Units | None:
-        return None if codes is None or not self.rows else Units.of(codes, self.weight)
+        if codes is None or not self.rows:
+            return None
+        return Units.of(codes, self.weight, self.segments)
 
-    @cached_property
-    def by_fold(self) -> list[tuple[Array, "Sample"]]:
-        """Each fold's positions and rows."""
+    @cached
+    def by_fold(self) -> tuple[Array, "Sample"]:
+        """The rows with a segment for each fold of each segment, and where they came from."""
         assert self.folds is not None
-        whole = replace(self.predictions, fold=None)
-        places = [np.flatnonzero(self.folds.code == k) for k in range(self.folds.count)]
-        return [(place, Sample(whole.take(place))) for place in places]
+        sizes = np.bincount(self.folds.code)
+        order = order_of(self.folds.code, len(sizes))
+        return order, Sample(replace(self.predictions, fold=None).take(order), Segments.of(sizes))
 
-    @cached_property
+    @cached
     def by_class(self) -> dict[int, "Sample"]:
         """Each class that some row has, against the rest."""
-        present = np.flatnonzero(np.bincount(self.predictions.label)).tolist()
+        present = np.flatnonzero(self.margins.actual.any(axis=1)).tolist()
         return {k: self.against_rest(k) for k in present}
 
     def against_rest(self, k: int) -> "Sample":
         p = self.predictions
-        return Sample(
-            replace(
-                p,
-                task="binary",
-                classes=("other", p.classes[k]),
-                label=(p.label == k).view(np.int8),
-                prediction=(p.prediction == k).view(np.int8),
-                score=None if p.score is None else p.score[:, k],
-                probabilities=self.probabilities,
-            )
+        binary = replace(
+            p,
+            task="binary",
+            classes=("other", p.classes[k]),
+            label=(p.label == k).view(np.int8),
+            prediction=(p.prediction == k).view(np.int8),
+            score=None if p.score is None else p.score[:, k],
+            probabilities=self.probabilities,
         )
+        one = Sample(binary, self.segments)
+        one.clusters, one.folds = self.clusters, self.folds
+        return one
+
+
+def sliced(
+    predictions: Predictions, codes: Array, kinds: int
+) -> Iterator[tuple[list[int], Sample]]:
+    """The codes that have rows, a few at a time, with a segment for each."""
+    sizes = totals(codes, kinds)
+    present = sizes.nonzero()[0]
+    order, bounds = order_of(codes, kinds), Segments.of(sizes[present]).bounds
+    # A confusion matrix takes memory whatever its rows.
+    load = np.cumsum(sizes[present] + len(predictions.classes) ** 2) // _ROWS_AT_ONCE
+    for at in Segments.of(np.unique_counts(load).counts).slices:
+        rows = order[bounds[at.start] : bounds[at.stop]].astype(np.intp)
+        yield present[at].tolist(), Sample(predictions.take(rows), Segments.of(sizes[present[at]]))

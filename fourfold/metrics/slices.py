@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from fourfold.data.table import STRETCH_ROWS, Positions, Table
+from fourfold.data.table import Positions, Table
 from fourfold.metrics.predictions import Array
+from fourfold.stats.segments import Segments, order_of, renumbered, totals
 
 MISSING, OTHER = "(missing)", "(other)"
 MOST_VALUES = 500
@@ -16,6 +17,8 @@ _MOST_VALUES_BY_CLASSES = 5000
 _FEWEST_VALUES = 20
 _MOST_UNBINNED = 31
 """So that hours and days of the month stay as they are."""
+_WIDEST = 1 << 15
+"""Integers within such a span are their own index."""
 _BINS = 10
 _EDGE_DIGITS = 3
 _PERIODS = {
@@ -41,38 +44,50 @@ def slice_codes(table: Table, columns: Sequence[str], rows: Positions | None) ->
 def slicing(columns: Iterator[tuple[str, pl.Series]], classes: int) -> Slicing:
     """Floats with many values, and times, are binned; other values stand for themselves."""
     most = max(min(MOST_VALUES, _MOST_VALUES_BY_CLASSES // max(classes, 1)), _FEWEST_VALUES)
+    codes, counts = np.zeros(1, dtype=np.uint8), np.zeros(0, dtype=np.intp)
     titles, labels = [], []
-    parts: dict[str, pl.Series] = {}
+    parts: list[pl.Series] = []
     for title, series in columns:
-        parts[f"part{len(parts)}"], label = _binned(series)
+        binned, label = _binned(series)
+        index, values = _indexed(binned)
+        kinds = len(values) * max(len(counts), 1)
+        narrow = np.min_scalar_type(kinds) if kinds < 1 << 32 else np.int64
+        codes, found, counts = renumbered(codes.astype(narrow) * len(values) + index)
+        earlier, own = np.divmod(found, len(values))
+        parts = [*(part.gather(earlier) for part in parts), values.gather(own)]
         titles.append(title)
         labels.append(label)
-    frame, keys = pl.DataFrame(parts), list(parts)
-    counted = frame.group_by(keys).len()
-    kept = (
-        counted.sort(["len", *keys], descending=[True] + [False] * len(keys), nulls_last=True)
-        .head(most)
-        .sort(keys, nulls_last=True)
-        .select(*keys, code=pl.int_range(pl.len(), dtype=pl.Int16))
-    )
-    names = [
-        ", ".join(map(_named, titles, labels, values)) for values in kept.select(keys).iter_rows()
-    ]
-    if counted.height > most:
+    kept = np.sort(np.argsort(-counts, kind="stable")[:most])
+    rows = zip(*(part.gather(kept).to_list() for part in parts), strict=True)
+    names = [", ".join(map(_named, titles, labels, row)) for row in rows]
+    if len(counts) > most:
         names.append(", ".join(f"{title}={OTHER}" for title in titles))
-    # By stretches, since a join needs twice the memory of its keys.
-    codes = pl.concat(
-        part.join(kept, on=keys, how="left", nulls_equal=True, maintain_order="left")["code"]
-        for part in list(frame.iter_slices(STRETCH_ROWS)) or [frame]
-    )
-    return codes.fill_null(kept.height).to_numpy(), tuple(names)
+    final = np.full(len(counts), most, dtype=np.int16)
+    final[kept] = np.arange(len(kept))
+    return final[codes], tuple(names)
 
 
 def members(codes: Array, names: Sequence[str]) -> Iterator[tuple[str, Array]]:
     """The name and the positions of each value that has rows."""
-    sizes = np.bincount(codes, minlength=len(names))
-    places = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
-    return ((name, place) for name, place in zip(names, places, strict=False) if len(place))
+    order = order_of(codes, len(names))
+    places = zip(names, Segments.of(totals(codes, len(names))).slices, strict=True)
+    return ((name, order[at].astype(np.intp)) for name, at in places if at.stop > at.start)
+
+
+def _indexed(series: pl.Series) -> tuple[Array, pl.Series]:
+    """Each row's index into some values, which rise and end with the missing value."""
+    low, high = (series.min(), series.max()) if series.dtype.is_integer() else (None, None)
+    if isinstance(low, int) and isinstance(high, int) and high - low < min(len(series), _WIDEST):
+        values = pl.Series(list(range(low, high + 1)), dtype=series.dtype)
+        # Both steps wrap around, which leaves a difference that fits exact.
+        index = series.cast(pl.UInt16, wrap_numerical=True) - low % (1 << 16)
+    else:
+        values = series.unique().drop_nulls().sort()
+        if series.dtype == pl.String:
+            index = series.cast(pl.Enum(values)).to_physical()
+        else:
+            index = values.search_sorted(series).set(series.is_null(), None)
+    return index.fill_null(len(values)).to_numpy(), values.extend_constant(None, 1)
 
 
 def _named(title: str, labels: list[str] | str | None, value: object) -> str:
@@ -89,7 +104,7 @@ def _binned(series: pl.Series) -> tuple[pl.Series, list[str] | str | None]:
     """The values to group by, and the names of their bins or the format of their periods."""
     if series.dtype in (pl.Date, pl.Datetime):
         return _periods(series)
-    if series.dtype in (pl.Categorical, pl.Boolean):
+    if series.dtype in (pl.Categorical, pl.Boolean, pl.Null):
         return series.cast(pl.String), None
     if not series.dtype.is_float():
         return series, None

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from fourfold.metrics import counting
-from fourfold.metrics.cells import Margins, Ranks, run_starts
-from fourfold.metrics.metric import Formula
+from fourfold.metrics.cells import Margins
+from fourfold.metrics.metric import Formula, Reading
 from fourfold.metrics.predictions import Array
+from fourfold.metrics.ranks import Ranks
 from fourfold.records.performance import SweepPoint
 
 _THRESHOLDS_AT_ONCE = 1 << 16
@@ -37,8 +38,7 @@ class Sweep:
 
     @classmethod
     def of(cls, ranks: Ranks) -> "Sweep":
-        scores, positive = ranks.ordered
-        starts = run_starts(scores)
+        (scores, positive), starts = ranks.ordered, ranks.starts
 
         def distinct(values: Array) -> Array:
             return values if starts.all() else values[starts[: len(values)]]
@@ -60,12 +60,9 @@ class Sweep:
         return np.asarray(self.tp[0] - self.tp)
 
     def frame(self) -> pl.DataFrame:
-        counts = pl.DataFrame(
-            {"threshold": self.thresholds, "tp": self.tp[:-1], "fp": self.fp[:-1]}
-        )
-        return counts.with_columns(
-            fn=self.tp[0].item() - pl.col("tp"), tn=self.fp[0].item() - pl.col("fp")
-        )
+        tp, fp = self.tp[:-1], self.fp[:-1]
+        counts = {"tp": tp, "fp": fp, "fn": self.tp[0] - tp, "tn": self.fp[0] - fp}
+        return pl.DataFrame({"threshold": self.thresholds, **counts})
 
     def margins(self, at: slice) -> Margins:
         tp, fp = self.tp[at].astype(np.float64), self.fp[at].astype(np.float64)
@@ -86,8 +83,7 @@ class Sweep:
         m = self.margins(slice(at, at + 1))
 
         def value(per_class: Formula, remark: counting.Remark) -> float | None:
-            stands = (remark(m) or (True,))[0]
-            return per_class(m)[1].item() if stands else None
+            return remark(Reading(per_class(m)[1]), m).numbers()[0]
 
         return SweepPoint(
             threshold=threshold,

@@ -53,10 +53,14 @@ def series(name: str, values: Any, rows: int | None = None, complete: bool = Tru
     if values.dtype.is_nested() or values.dtype == pl.Object:
         raise DataError(f"{name}: give one number or word for each row, not {values.dtype}.")
     is_float = values.dtype.is_float()
-    if complete and (values.has_nulls() or (is_float and not values.is_finite().all())):
+    if complete and (values.has_nulls() or (is_float and not _is_finite(values))):
         bad = ~values.is_finite().fill_null(False) if is_float else values.is_null()
         _refuse(name, bad.to_numpy(), "is missing, NaN or infinite", "Leave such rows out.")
     return pl.Series(values)
+
+
+def _is_finite(values: pl.Series) -> bool:
+    return all(np.isfinite(chunk.to_numpy()).all() for chunk in values.get_chunks())
 
 
 def _typed(name: str, array: Array) -> pl.Series:
@@ -89,7 +93,8 @@ def numbers(name: str, values: Any, rows: int) -> Array:
         raise DataError(f"{name} must be numbers, but starts with {column[0]!r}.")
     if column.dtype == pl.Float16:
         column = column.cast(pl.String).cast(pl.Float64)
-    return np.array(column if column.dtype == pl.Float32 else column.cast(pl.Float64), copy=True)
+    column = column if column.dtype == pl.Float32 else column.cast(pl.Float64)
+    return np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()])
 
 
 def amounts(name: str, values: Any, rows: int) -> Array:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from fourfold.data.hashing import mix
-from fourfold.stats.variance import Array, Units
+from fourfold.stats.segments import Array
+from fourfold.stats.variance import Units
 
 RESAMPLES = 400
 MOST_ROWS = 20_000
@@ -25,7 +26,7 @@ def fingerprints(columns: Iterable[Array]) -> Array:
 def _in_content_order(prints: Array, clusters: Units | None) -> Array:
     """Rows, or else clusters, sorted by their content."""
     if clusters is not None:
-        sums = np.zeros(clusters.count, dtype=np.uint64)
+        sums = np.zeros(clusters.count.item(), dtype=np.uint64)
         np.add.at(sums, clusters.code, prints)
         prints = sums
     return np.argsort(prints)
@@ -33,7 +34,7 @@ def _in_content_order(prints: Array, clusters: Units | None) -> Array:
 
 def drawn_share(rows: int, clusters: Units | None) -> float:
     """The size of a resample as a share of the whole; its variance is larger by that much."""
-    units = rows if clusters is None else clusters.count
+    units = rows if clusters is None else clusters.count.item()
     return min(units, max(_FEWEST_UNITS, units * MOST_ROWS // rows)) / units
 
 

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from fourfold.stats.segments import Array, Segments, dot, renumbered
+
+__all__ = ["Spread", "Units", "dot", "effective_size", "overlap_factor", "spread_of"]
 
 
 @dataclass(frozen=True)
@@ -23,67 +23,79 @@ class Spread:
 
 @dataclass(frozen=True)
 class Units:
-    """Groups, blocks of time or folds: sets of rows that vary together."""
+    """Groups, blocks of time or folds: sets of rows that vary together, within each segment."""
 
     code: Array
     """Each row's unit, from 0 with none left out."""
-    count: int
-    effective: float
-    """The number of equally heavy units that would tell as much."""
+    segments: Segments
+    """Of the units, which follow the order of the rows' segments."""
+    effective: Array
+    """For each segment, the number of equally heavy units that would tell as much."""
 
     @classmethod
-    def of(cls, codes: Array, weight: Array | None = None) -> "Units":
-        if codes.min() < 0 or codes.max() > 4 * len(codes):
-            codes = np.unique(codes, return_inverse=True)[1]
-        codes = codes.astype(np.intp, copy=False)
-        used = np.bincount(codes) > 0
-        dense = codes if used.all() else (np.cumsum(used) - 1)[codes]
-        return cls(dense, int(used.sum()), effective_size(np.bincount(dense, weight)))
+    def of(cls, codes: Array, weight: Array | None = None, rows: Segments | None = None) -> "Units":
+        code, values, sizes = renumbered(codes.astype(np.intp, copy=False))
+        segments = Segments.of([len(values)])
+        if rows is not None and rows.count > 1:
+            firsts = np.arange(rows.count + 1) * len(values)
+            code, values, sizes = renumbered(rows.each(firsts[:-1]) + code)
+            segments = Segments(values.searchsorted(firsts))
+        masses = sizes if weight is None else np.bincount(code, weight)
+        return cls(code, segments, effective_size(masses, segments))
 
-    def between(self, terms: Array) -> float:
-        """The variance of the sum of the terms, from how the units' sums differ."""
+    @property
+    def count(self) -> Array:
+        return self.segments.sizes
+
+    def between(self, terms: Array) -> tuple[Array, Array]:
+        """The variance of the terms' sum from how the units' sums differ, and its freedom."""
         sums = np.bincount(self.code, terms)
-        return dot(sums, sums) * self.count / (self.count - 1)
+        return self.segments.sum(sums * sums) * self.count / (self.count - 1), self.count - 1.0
 
-    def with_leverage(self, terms: Array) -> Spread:
+    def with_leverage(self, terms: Array) -> tuple[Array, Array]:
         """Like `between`, for units of which a few may hold most of the rows that matter.
 
         Such a unit pulls the value towards itself and so hides its own deviation. The correction
         follows Bell and McCaffrey, with a unit's share of the absolute terms as its leverage.
         """
         sums, pulls = np.bincount(self.code, terms), np.bincount(self.code, np.abs(terms))
-        if not pulls.any():
-            return Spread(0.0, max(self.effective - 1, 1.0))
-        rest = np.maximum(1 - pulls / pulls.sum(), 1 / 2)
-        return Spread(dot(sums, sums / rest), max(effective_size(pulls) - 1, 1.0))
+        pulled = self.segments.sum(pulls)
+        rest = np.maximum(1 - pulls / self.segments.each(pulled + (pulled == 0)), 1 / 2)
+        units = np.where(pulled == 0, self.effective, effective_size(pulls, self.segments))
+        return self.segments.sum(sums * sums / rest), np.maximum(units - 1, 1.0)
 
 
-def dot(a: Array, b: Array) -> float:
-    """The sum of products. BLAS would split it among threads, and so vary in its last bits."""
-    return float(np.einsum("i,i->", a.ravel(), b.ravel(), dtype=np.float64))
-
-
-def effective_size(weight: Array) -> float:
+def effective_size(weight: Array, segments: Segments) -> Array:
     """Kish's effective sample size."""
-    squares = dot(weight, weight)
-    return float(weight.sum()) ** 2 / squares if squares else 0.0
+    return kish(segments.sum(weight), segments.dot(weight, weight))
 
 
-def overlap_factor(folds: int) -> float:
+def kish(total: Array, squares: Array) -> Array:
+    """The same, from the sums of the weights and of their squares."""
+    return np.asarray(np.square(total, dtype=np.float64) / (squares + (squares == 0)))
+
+
+def overlap_factor(folds: Array) -> Array:
     """Nadeau and Bengio's factor on a mean over folds, whose models share training rows."""
-    return 1 + folds / (folds - 1)
+    return np.where(folds > 1, 1 + folds / np.maximum(folds - 1, 1), 1.0)
 
 
-def spread_of(terms: Array, clusters: Units | None, folds: Units | None) -> Spread:
-    """The variance of a sum of centred terms.
+def spread_of(
+    terms: Array, rows: Segments, clusters: Units | None, folds: Units | None
+) -> tuple[Array, Array]:
+    """Each segment's variance of a sum of centred terms, and its freedom: infinite for rows.
 
     Few units can agree by chance, so a coarser unit never gives less variance than a finer one.
     """
-    variance, freedom = dot(terms, terms), None
-    if clusters is not None and clusters.count > 1:
-        clustered = clusters.with_leverage(terms)
-        variance, freedom = max(variance, clustered.variance), clustered.freedom
-    if folds is not None and folds.count > 1:
-        variance = max(variance, folds.between(terms) * overlap_factor(folds.count))
-        freedom = folds.count - 1.0
-    return Spread(variance, freedom)
+    variance, freedom = rows.dot(terms, terms), np.full(rows.count, np.inf)
+
+    def coarsen(units: Units, spread: tuple[Array, Array], factor: Array | int) -> None:
+        several = units.count > 1
+        np.maximum(variance, spread[0] * factor, out=variance, where=several)
+        np.copyto(freedom, spread[1], where=several)
+
+    if clusters is not None:
+        coarsen(clusters, clusters.with_leverage(terms), 1)
+    if folds is not None:
+        coarsen(folds, folds.between(terms), overlap_factor(folds.count))
+    return variance, freedom

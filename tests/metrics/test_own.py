@@ -8,6 +8,7 @@ from fourfold.config.metrics import ThresholdRule
 from fourfold.config.root import Config
 from fourfold.faults import ConfigError
 from fourfold.metrics.estimate import estimate, value
+from fourfold.metrics.long import long_table, slice_lines
 from fourfold.metrics.paired import paired
 from fourfold.metrics.registry import METRICS, MetricSet
 from fourfold.metrics.thresholds import choose
@@ -112,3 +113,22 @@ def test_a_helper_from_another_folder_is_never_taken_for_its_namesake(configure,
     (tmp_path / "pytest.py").write_text("RATE = 3")
     with pytest.raises(ConfigError, match="pytest is already imported from"):
         MetricSet.of(configure("import pytest\n" + HITS))
+
+
+def test_an_interval_from_smaller_resamples_says_so(configure, monkeypatch):
+    mine, a = MetricSet.of(configure()).get("mine"), sample("binary", rows=400)
+    assert estimate(a, mine).note is None
+    monkeypatch.setattr("fourfold.stats.bootstrap.MOST_ROWS", 100)
+    says = "The interval is scaled from resamples of about 100 of the 400 rows."
+    found, expected = estimate(a, mine), estimate(a, METRICS["accuracy"])
+    assert (found.low, found.high) == pytest.approx((expected.low, expected.high), abs=0.015)
+    assert found.note == says
+    assert paired(a, replace(a, prediction=(a.score > 0.7) * 1), mine).difference.note == says
+
+
+def test_a_failure_on_one_slice_leaves_the_others(configure):
+    mine = MetricSet.of(configure("def mine(a, b): return 1 / (len(a) - 2)")).get("mine")
+    slices = np.array([0, 1, 1, 0, 1, 1]), ("two", "four")
+    found = long_table(slice_lines(sample("binary", 6), "x", slices, [mine])).filter(metric="mine")
+    assert found["value"].to_list() == [None, 0.5]
+    assert "ZeroDivisionError" in found["note"][0]

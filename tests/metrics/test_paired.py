@@ -72,3 +72,9 @@ def test_a_null_metric_has_no_difference():
     found = paired(binary([0, 1], [0.1, 0.9]), binary([0, 1], [1, 9]), METRICS["brier"])
     assert (found.b, found.difference.value, found.p_value) == (None, None, None)
     assert "probabilities" in found.difference.note
+
+
+@pytest.mark.parametrize("name", ["roc_auc", "f1", "log_loss"])
+def test_one_object_on_both_sides_is_like_two_equal_ones(name):
+    p = replace(sample("binary", weighted=True), cluster=np.arange(120) // 3)
+    assert paired(p, p, METRICS[name]) == paired(p, replace(p), METRICS[name])

@@ -14,7 +14,8 @@ from sklearn import metrics as sk
 from fourfold.config.metrics import Cost
 from fourfold.config.root import Config
 from fourfold.faults import ConfigError
-from fourfold.metrics.estimate import estimate, read, value
+from fourfold.metrics.estimate import estimate, value
+from fourfold.metrics.metric import read
 from fourfold.metrics.paired import paired
 from fourfold.metrics.predictions import Predictions
 from fourfold.metrics.registry import METRICS, MetricSet

@@ -49,3 +49,17 @@ def test_times_take_the_finest_period_with_few_values(days, first):
 
 def test_one_day_is_cut_into_hours():
     assert names_of([datetime(2024, 1, 1, 9, 30), None]) == ["2024-01-01 09:00", "(missing)"]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pl.Series([127, None, -128, *range(-128, 128)], dtype=pl.Int8),
+        pl.Series([2**64 - 1, 2**64 - 2, None], dtype=pl.UInt64),
+        pl.Series([10**12, -(10**12), None]),
+        pl.Series([*map(str, range(256)), None]),
+        pl.Series([None, None]),
+    ],
+)
+def test_values_at_the_edge_of_their_type_keep_their_names(values):
+    assert names_of(values) == ["(missing)" if one is None else str(one) for one in values]

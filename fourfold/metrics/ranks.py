@@ -1,0 +1,128 @@
+"""Binary rows in the order of their scores: the one sort behind ranking metrics and the sweep."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fourfold.metrics.cells import Cells
+from fourfold.metrics.predictions import Array
+from fourfold.stats.cached import cached
+from fourfold.stats.segments import Segments
+
+UNDER, TIED, POSITIVE = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Ranks(Cells):
+    """Per segment, a column for each distinct score of a positive row, rising, and for infinity.
+
+    The three cells of a column hold the negatives under its score and over the one before, the
+    negatives tied with it, and its positives. No ranking metric sees more than that.
+    """
+
+    positive: Array
+    score: Array
+
+    @cached
+    def order(self) -> Array:
+        orders = [np.argsort(self.score[at]) for at in self.segments.slices]
+        order = orders[0] if len(orders) == 1 else np.concatenate(orders)
+        order += self.segments.each(self.segments.bounds[:-1])
+        return order
+
+    @cached
+    def ordered(self) -> tuple[Array, Array]:
+        """The scores, rising, and which are of positive rows. Of equals, negatives come first."""
+        if self.score.min(initial=0) >= 0:
+            return _by_magnitude(self.score, self.positive, self.segments)
+        under = self.score < 0
+        lower, upper = self.segments.kept(under), self.segments.kept(~under)
+        depths, negative = _by_magnitude(*_at(under, self.score, ~self.positive), lower)
+        heights, positive = _by_magnitude(*_at(~under, self.score, self.positive), upper)
+
+        def joined(falling: Array, rising: Array) -> Array:
+            pairs = zip(lower.slices, upper.slices, strict=True)
+            return np.concatenate([p for a, b in pairs for p in (falling[a][::-1], rising[b])])
+
+        return joined(np.negative(depths, out=depths), heights), joined(~negative, positive)
+
+    @cached
+    def starts(self) -> Array:
+        """Marks the first of each run of equal ordered scores, and one place past the end."""
+        scores = self.ordered[0]
+        marks = np.empty(len(scores) + 1, dtype=np.bool_)
+        np.not_equal(scores[1:], scores[:-1], out=marks[1:-1])
+        marks[self.segments.bounds] = True
+        return marks
+
+    @cached
+    def _table(self) -> tuple[Array, Segments]:
+        """The number of rows in each cell, and the segments of the columns."""
+        positive, starts, stops = self.ordered[1], self.starts, self.segments.bounds[1:]
+        # Among the ordered rows: where each column's positives begin and end.
+        leads = positive.copy()
+        leads[1:] &= starts[1:-1] | ~positive[:-1]
+        levels = self.segments.kept(leads)
+        first = levels.closed(leads.nonzero()[0], stops)
+        end = levels.closed((positive & starts[1:]).nonzero()[0], stops - 1)
+        end += 1
+        under, tied, hits = counts = np.zeros((3, len(first)))
+        np.subtract(end, first, out=hits)
+        if len(shared := (~starts[first]).nonzero()[0]):
+            ties = (starts[:-1] & ~starts[1:]).nonzero()[0]
+            tied[shared] = first[shared] - ties[ties.searchsorted(first[shared]) - 1]
+        first[1:] -= end[:-1]
+        np.subtract(first, tied, out=under)
+        return counts, Segments.of(levels.sizes + 1)
+
+    @property
+    def columns(self) -> Segments:
+        return self._table[1]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._table[0].shape
+
+    def by_segment(self, values: Array) -> Array:
+        return self.columns.sum(values)
+
+    def reweighted(self, weight: Array) -> "Ranks":
+        """The same rows under other weights, without sorting them again."""
+        other = replace(self, weight=weight)
+        vars(other).update(_table=self._table, of_row=self.of_row)
+        return other
+
+    def _count(self) -> Array:
+        return self._table[0]
+
+    def _locate(self) -> Array:
+        under, tied, hits = self._count()
+        width = len(under)
+        # `order` mixes tied rows, so all are put with the negatives and the positives moved down.
+        sizes = np.stack((under, tied + hits), axis=1, dtype=np.intp, casting="unsafe")
+        negatives = np.arange(2 * width).reshape(2, width).T
+        cells = np.empty(len(self.score), dtype=np.intp)
+        cells[self.order] = np.repeat(negatives, sizes.ravel())
+        cells += self.positive * width
+        return cells
+
+
+def _at(marks: Array, *arrays: Array) -> tuple[Array, Array]:
+    places = marks.nonzero()[0]
+    return arrays[0][places], arrays[1][places]
+
+
+def _by_magnitude(values: Array, marks: Array, segments: Segments) -> tuple[Array, Array]:
+    """Sorts absolute values with a mark each, three times as fast as finding their order.
+
+    A float's bits rise with its magnitude, and shifting its sign out makes room for the mark.
+    """
+    if values.dtype not in (np.float32, np.float64):
+        values = values.astype(np.float64)
+    bits: Array = values.view(np.uint32 if values.itemsize == 4 else np.uint64)
+    keys = bits << 1
+    keys |= marks
+    segments.sort(keys)
+    marks = (keys.astype(np.uint8) & 1).view(np.bool_)
+    keys >>= 1
+    return keys.view(values.dtype), marks
