@@ -15,6 +15,7 @@ EVEN_STOPS = 120
 TOP_STOPS = 30
 """Spaced ever closer towards the highest scores, where precision moves fastest."""
 BINS = 20
+HEADROOM = 8
 
 
 @dataclass(frozen=True)
@@ -44,27 +45,37 @@ class Curves:
 def curves(path: Path, model: ModelResult) -> Curves:
     stored = pl.scan_parquet(path, glob=False)
     scores = stored.select("threshold").collect().to_series().to_numpy()
+    spread = _spread(scores)
     is_probability = scores[0] >= 0 and scores[-1] <= 1
-    low, high = (0.0, 1.0) if is_probability else (float(scores[0]), float(scores[-1]))
-    edges = low + (high - low) * np.arange(BINS + 1) / BINS  # linspace gives 0.30000000000000004
+    low, high = (0.0, 1.0) if is_probability else (float(spread[0]), float(spread[-1]))
+    edges = low + (high - low) * (np.arange(BINS + 1) / BINS)  # linspace gives 0.30000000000000004
     named = [point.threshold for point in model.sweep]
     named += [] if model.threshold is None else [model.threshold]
     named += (np.arange(101) / 100).tolist() if is_probability else []
-    thresholds = np.unique([*named, *_round_thresholds(scores)])
+    named += [float(scores[0])] if scores[0] < spread[0] else []
+    thresholds = np.unique([*named, *_round_thresholds(spread)])
 
-    sweep = _thinned(stored, scores, np.union1d(thresholds, edges[:-1]))
+    sweep = _thinned(stored, scores, np.union1d(thresholds, edges))
     stops = [_stop(sweep, index) for index in sweep.thresholds.searchsorted(thresholds)]
-    bins = np.append(sweep.thresholds.searchsorted(edges[:-1]), len(sweep.thresholds))
+    bins = [0, *sweep.thresholds.searchsorted(edges[1:-1]), -1]
     middle = (low + high) / 2 if model.threshold is None else model.threshold
     start = int(np.abs(thresholds - middle).argmin())
     return Curves(stops, start, edges.tolist(), _shares(sweep.tp[bins]), _shares(sweep.fp[bins]))
 
 
-def _round_thresholds(scores: Array) -> list[float]:
-    """Short numbers at or just under scores of evenly spaced ranks, and one above them all."""
+def _spread(scores: Array) -> Array:
+    """The scores of evenly spaced ranks, and more of the highest."""
     last = len(scores) - 1
     even, top = np.linspace(0, last, EVEN_STOPS), last + 1 - np.geomspace(1, last + 1, TOP_STOPS)
-    chosen = [float(str(x)) for x in scores[np.unique(np.append(even, top).round().astype(int))]]
+    chosen = scores[np.append(even, top).round().astype(int)]
+    # numpy.nan_to_num leaves the largest float for an infinite logit, and sums of that overflow.
+    limit = np.finfo(scores.dtype).max / HEADROOM
+    return np.unique(chosen.clip(-limit, limit))
+
+
+def _round_thresholds(scores: Array) -> list[float]:
+    """Short numbers at or just under these scores, and one above them all."""
+    chosen = [float(str(score)) for score in scores]
     gaps = np.diff(chosen).tolist() or [abs(chosen[0]) or 1.0]
     chosen.append(max(chosen[-1] + gaps[-1], float(np.nextafter(scores[-1], np.inf))))
     return [_shortened(x, gap) for x, gap in zip(chosen, [gaps[0], *gaps, gaps[-1]], strict=False)]

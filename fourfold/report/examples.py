@@ -1,7 +1,7 @@
 """The error rows that the page holds: the worst of each category, as many as there is room for."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -19,6 +19,8 @@ class Examples:
     total: int
     columns: list[str]
     """`table`, which is a key of `errors.counts`, then the columns of the error tables."""
+    width: int
+    """How many columns there are, with those that are not held."""
     rows: list[tuple[str | None, ...]]
 
 
@@ -28,16 +30,19 @@ def examples(folder: Path, errors: ErrorSummary, most: int, room: int) -> Exampl
         kind: pl.scan_parquet(folder / f"{stem}.parquet", glob=False)
         for kind, stem in errors.files.items()
     }
-    names = next(iter(tables.values())).collect_schema().names()[:MOST_COLUMNS]
-    columns = ["table", *(name[:MOST_CHARACTERS] for name in names)]
-    total = sum(errors.counts.values())
-    room -= _size(Examples(total, columns, []))
+    names = next(iter(tables.values())).collect_schema().names()
+    held = [_heading(name) for name in names[:MOST_COLUMNS]]
+    empty = Examples(sum(errors.counts.values()), ["table", *held], 1 + len(names), [])
 
-    picked = _read(tables, _take_turns(tables, most), len(names)).sort("turn", "place", "table")
+    picked = _read(tables, _take_turns(tables, most), len(held)).sort("turn", "place", "table")
     cells = picked.drop("turn", "place")
-    fitting = bisect_right(list(accumulate(map(_size, cells.rows()))), room)
+    fitting = bisect_right(list(accumulate(map(_size, cells.rows()))), room - _size(empty))
     shown = picked.head(fitting).sort("place", "table").drop("turn", "place")
-    return Examples(total, columns, shown.rows())
+    return replace(empty, rows=shown.rows())
+
+
+def _heading(name: str) -> str:
+    return "input.table" if name == "table" else name[:MOST_CHARACTERS]
 
 
 def _size(value: object) -> int:

@@ -74,6 +74,7 @@ def _script_data(
                 name: {"shapes": one.shapes, "reliability": result.models[name].reliability}
                 for name, one in figures.items()
             },
+            "inputCount": len(columns),
             "textColumns": [name for name, column in columns.items() if column.type == "text"],
             "sliceColumns": config.slices,
         }

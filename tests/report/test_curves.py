@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,3 +36,14 @@ def test_every_stop_counts_the_rows_at_or_above_it(tmp_path, rows, dtype):
     assert found.stops[found.start].threshold == 0.7
     assert found.stops[-1].tp + found.stops[-1].fp == 0
     assert sum(found.positives) == pytest.approx(float(label.any()), abs=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_largest_floats_are_scores_too(tmp_path, dtype):
+    score = np.nan_to_num(np.array([-np.inf, -2, 1, np.inf], dtype))
+    sweep = {"threshold": score, "tp": [2, 2, 1, 1], "fp": [2, 1, 1, 0]}
+    pl.DataFrame(sweep).write_parquet(path := tmp_path / "sweep.parquet")
+    found = curves(path, MODEL)
+    assert {(stop.tp, stop.fp) for stop in found.stops} == {(2, 2), (2, 1), (1, 1), (1, 0)}
+    assert np.isfinite(found.edges).all()
+    assert (found.negatives[0], found.positives[-1]) == (0.5, 0.5)

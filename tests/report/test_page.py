@@ -144,10 +144,17 @@ def test_users_text_stays_text(tmp_path, show):
     assert MARKUP in page.locator(".rows li").first.inner_text()
 
 
-def test_a_slice_beyond_the_columns_held_is_not_offered(tmp_path, show):
-    frame = scored(60, **{f"c{k}": ["a", "b"] * 30 for k in range(50)})
-    page = show(supplied(frame, tmp_path, settings={"slices": ["c0", "c49"]}))
-    assert page.locator("[name=slice] option").all_inner_texts() == ["all", "c0=a", "c0=b"]
+def test_the_error_browser_takes_any_columns(tmp_path, show):
+    names = ["table", "pair", *(f"c{k}" for k in range(50))]
+    frame = scored(60, **dict.fromkeys(names, ["a", "b"] * 30))
+    result = supplied(frame, tmp_path, settings={"slices": ["table", "c49"]})
+    page = show(result)
+    assert page.locator("[name=slice] option").all_inner_texts() == ["all", "table=a", "table=b"]
+    shown = page.locator(".rows dt").all_text_contents()
+    assert shown[:5] == ["input.label", "p", "input.table", "pair", "c0"]
+    page.select_option("[name=table]", "fp")
+    matching = int(page.locator("[data-shown]").inner_text().split()[3])
+    assert matching == result.models["supplied"].counts.fp
 
 
 def test_a_refused_run_says_why(tmp_path, show):

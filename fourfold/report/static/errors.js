@@ -1,6 +1,5 @@
 /* The error browser. Cells reach the page only as text nodes. */
 const PAGE = 6;
-const OURS = ["table", "row", "label", "score", "prediction", "category", "flags", "reason", "weak_slice", "pushed_by", "miss", "pair", "label_score"];
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -8,8 +7,8 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function errorItem(row, textColumns) {
-  const inputs = [...row].filter(([name]) => !OURS.includes(name));
+function errorItem(row, firstInput, textColumns) {
+  const inputs = [...row].slice(firstInput);
   const score = row.get("score") && `, score ${Number(Number(row.get("score")).toPrecision(4))}`;
   const isRegression = row.get("table") === "over" || row.get("table") === "under";
   const shown = (name) => (isRegression ? Number(row.get(name)).toLocaleString("en", { maximumSignificantDigits: 6 }) : row.get(name));
@@ -29,7 +28,7 @@ function errorItem(row, textColumns) {
   );
 }
 
-function setUpBrowser(panel, { textColumns, sliceColumns }) {
+function setUpBrowser(panel, { inputCount, textColumns, sliceColumns }) {
   const root = panel.querySelector("[data-browser]");
   if (!root) return;
   const examples = JSON.parse(root.querySelector("script").textContent);
@@ -62,7 +61,7 @@ function setUpBrowser(panel, { textColumns, sliceColumns }) {
   function show() {
     const found = rows.filter(matches);
     const shown = found.slice(0, limit);
-    root.querySelector(".rows").replaceChildren(...shown.map((row) => errorItem(row, textColumns.map(input))));
+    root.querySelector(".rows").replaceChildren(...shown.map((row) => errorItem(row, examples.width - inputCount, textColumns.map(input))));
     const held =
       rows.length < examples.total
         ? `This page holds ${count(rows.length)} of all ${count(examples.total)} errors: the worst of each category.`
