@@ -1,5 +1,6 @@
 """fourfold ledger"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,9 +15,16 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("name", required=False)
+@click.option(
+    "--last",
+    type=click.IntRange(1),
+    default=100,
+    show_default=True,
+    help="How many lines of each table. --json has all.",
+)
 @out_option
 @json_option
-def ledger(name: str | None, out: Path, as_json: bool) -> None:
+def ledger(name: str | None, last: int, out: Path, as_json: bool) -> None:
     """List what was tried on which data, and how often each test set was consulted.
 
     NAME is a config's name; without it, all are listed. The ledger outlives deleted runs.
@@ -46,7 +54,14 @@ def ledger(name: str | None, out: Path, as_json: bool) -> None:
         say(console(), f"No run in {out} has been evaluated yet.")
     else:
         for grid in (_verdicts(runs), _screened(runs), _test_sets(test_sets)):
-            print_grid(console(), grid)
+            print_grid(console(), _end_of(grid, last))
+
+
+def _end_of(grid: "Grid", last: int) -> "Grid":
+    if len(grid.rows) <= last:
+        return grid
+    title = f"{grid.title}: the last {last:,} of {len(grid.rows):,}. For more, raise --last."
+    return replace(grid, title=title, rows=grid.rows[-last:])
 
 
 def _verdicts(runs: "list[Entry]") -> "Grid":

@@ -151,3 +151,8 @@ def test_supplied_predictions_leave_no_model_to_predict_with(tmp_path, capsys):
     data, to = str(tmp_path / "orders.parquet"), str(tmp_path / "p.csv")
     assert exit_status(["predict", result.run_dir, data, "--to", to]) == 2
     assert "were supplied" in capsys.readouterr().err
+
+
+def test_the_ledger_shows_the_end_of_a_long_table(call):
+    assert "the last" not in call("ledger")
+    assert "consulted: the last 1 of 2" in call("ledger", "--last", "1")
