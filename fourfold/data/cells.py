@@ -98,10 +98,19 @@ class Cells:
         frame = self.frame.with_columns(value.alias(key) for key, value in values.items())
         return replace(self, frame=frame.collect().lazy() if self.held else frame)
 
+    def where(self, condition: pl.Expr) -> Self:
+        """Some rows, chosen once if they are in memory."""
+        frame = self.frame.filter(condition)
+        return replace(self, frame=frame.collect().lazy() if self.held else frame)
+
+    def computed(self, value: pl.Expr) -> pl.Expr:
+        """The same values, which cost nothing from now on if the rows are in memory."""
+        return pl.lit(self.frame.select(value).collect().to_series()) if self.held else value
+
     def refuse(self, name: str, wrong: pl.Expr, problem: str, advice: str) -> None:
         """Raises for the first row where `wrong` holds, if there is one."""
         first = pl.col("part").first(), pl.col("line").first(), written(name).first(), pl.len()
-        part, line, cell, count = replace(self, frame=self.frame.filter(wrong)).survey(*first)
+        part, line, cell, count = self.where(wrong).survey(*first)
         if not count:
             return
         holds = "is empty" if cell is None or not str(cell).strip() else f"holds {quoted(cell)}"

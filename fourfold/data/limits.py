@@ -6,4 +6,4 @@ MAX_CELL_BYTES = 1_000_000
 MAX_HEAD_LINES = 200
 """How far down a file its header is looked for."""
 MAX_UNPACKED_BYTES = 8 * 2**30
-"""A text file is held in memory; Parquet is not, and has no such limit."""
+"""An unpacked file is held in memory; Parquet is not, and has no such limit."""

@@ -101,7 +101,9 @@ def _outcomes(
     )
     task, classes = find_task(wanted, target, predictions)
     if classes:
-        spelt = {o.name: Reading("category", o.spelt_as(classes)) for o in (target, *predictions)}
+        indices = {target.name: pl.col("label")} | {p.name: p.indices(classes) for p in predictions}
+        names = pl.lit(list(classes), pl.List(pl.String))
+        spelt = {name: Reading("category", names.list.get(at)) for name, at in indices.items()}
         return task, classes, target.indices(classes), spelt
     numbers = _reread(cells, wanted.data, readings, [p.name for p in predictions], "number")
     return task, classes, target.reading.value.cast(pl.Float64), numbers

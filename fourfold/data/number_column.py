@@ -4,15 +4,17 @@ from collections.abc import Callable
 
 import polars as pl
 
-from fourfold.data.cells import quoted
+from fourfold.data.cells import Cells, quoted
 from fourfold.data.numbers import DOUBTFUL, EXACT_INTEGERS, MARKS, Mark, notation_of, pattern, unit
 from fourfold.data.reading import RawColumn, Reading
-from fourfold.data.spellings import Spellings, are_strays, is_blank
+from fourfold.data.spellings import Spellings, are_strays
 
 TableMarks = Callable[[Mark], bool]
 """Whether some column of the table plainly uses this decimal mark."""
 NUMBER = f"{pattern('.')}|{pattern(',')}"
 MARKED = "[0-9][.,][0-9]"
+TELLING = {".": "[.．]|,.*,", ",": r",|\..*\."}
+"""What a number holds if it can be read with this decimal mark alone."""
 CODE = r"^0+[1-9][0-9]*$|^-?[0-9]{16,}$"
 
 
@@ -20,13 +22,13 @@ def read_numbers(column: RawColumn, used: TableMarks) -> Reading | None:
     """None if the column is not one of numbers."""
     odd = column.odd
     value = _values(column, odd, used)
-    if value is not None and odd.one_in > 1:
-        odd = odd.joined(column.unread_by(value))
+    if value is not None and odd.one_in > 1 and (others := column.unread_by(value).filled):
+        odd = odd.joined(others)
         value = _values(column, odd, used)
     if value is None or (column.given is None and _are_codes(column, odd)):
         return None
     if odd.filled:
-        column.refuse_stray(value.is_null() & ~is_blank(odd.text, column.data.missing), "number")
+        column.refuse_strays(value, "number")
     finite = value is column.plain and column.census.finite
     value = without_codes(value if finite else value.fill_nan(None), column)
     return Reading("number", value, finite=finite)
@@ -45,12 +47,20 @@ def uses_mark(column: RawColumn, mark: Mark) -> bool:
     if mark == "," and not column.odd.like(MARKED).any():
         return False
     numbers = column.odd.filled.like(pattern(mark)).all()
-    return numbers and column.cells.any(_only(mark, column.odd.text))
+    return numbers and _has_only(mark, column)
 
 
-def _only(mark: Mark, text: pl.Expr) -> pl.Expr:
+def _has_only(mark: Mark, column: RawColumn) -> bool:
+    """Whether some cell is a number with this decimal mark, and none with the other."""
+    cells, text = column.cells, column.odd.text
     other: Mark = "," if mark == "." else "."
-    return text.str.contains(pattern(mark)) & ~text.str.contains(pattern(other))
+    only = text.str.contains(pattern(mark)) & ~text.str.contains(pattern(other))
+    return cells.starts_with(only) or _rows_like(column, TELLING[mark]).any(only)
+
+
+def _rows_like(column: RawColumn, piece: str) -> Cells:
+    """A short pattern spares most rows the long ones."""
+    return column.cells.where(column.cells.text(column.name).str.contains(piece))
 
 
 def _values(column: RawColumn, odd: Spellings, used: TableMarks) -> pl.Expr | None:
@@ -63,8 +73,8 @@ def _values(column: RawColumn, odd: Spellings, used: TableMarks) -> pl.Expr | No
     if mark == "." and not numbers:
         return column.plain
     _refuse_mixed_units(column, odd.text, numbers.texts)
-    dotted = mark == "," and column.cells.any(_dotted(odd.text))
-    return notation_of(numbers.texts, mark, dotted).parse(odd.text)
+    dotted = mark == "," and _rows_like(column, r"\.").any(odd.text.str.contains(pattern(",")))
+    return column.cells.computed(notation_of(numbers.texts, mark, dotted).parse(odd.text))
 
 
 def _mostly_numbers(column: RawColumn, numbers: Spellings, words: Spellings) -> bool:
@@ -74,10 +84,6 @@ def _mostly_numbers(column: RawColumn, numbers: Spellings, words: Spellings) -> 
     return rows > 0 and are_strays(words, rows, different)
 
 
-def _dotted(text: pl.Expr) -> pl.Expr:
-    return text.str.contains(".", literal=True) & text.str.contains(pattern(","))
-
-
 def _mark(column: RawColumn, odd: Spellings, used: TableMarks) -> Mark:
     """The column's own cells decide; else `data.decimal`; else the table's other columns."""
     cells, given, text = column.cells, column.data.decimal, odd.text
@@ -85,11 +91,11 @@ def _mark(column: RawColumn, odd: Spellings, used: TableMarks) -> Mark:
     if not (commas or given == "," or (given is None and used(","))):
         return "."
     if (odd.like(pattern(",")) & ~odd.like(pattern("."))).any():
-        if cells.any(_only(".", text)) and cells.any(doubtful):
+        if _has_only(".", column) and cells.any(doubtful):
             advice = "Write all numbers of a column with one decimal mark."
             cells.refuse(column.name, doubtful, ", among decimal commas and points", advice)
         return ","
-    if cells.any(_only(".", text)) or not cells.any(doubtful):
+    if _has_only(".", column) or not cells.any(doubtful):
         return "."
     marks = [given] if given else [mark for mark in MARKS if used(mark)]
     if len(marks) != 1 or not (commas or given):

@@ -9,7 +9,8 @@ import polars as pl
 
 from fourfold.config.data import DataConfig
 from fourfold.data.cells import Cells, quoted
-from fourfold.data.spellings import Spellings, spellings
+from fourfold.data.names import PADDING
+from fourfold.data.spellings import Spellings, is_blank, spellings
 from fourfold.records.table import ColumnType
 
 Values = TypeVar("Values", pl.Expr, pl.Series)
@@ -84,13 +85,16 @@ class RawColumn:
         return spellings(self.cells, self.name, self.data.missing)
 
     def unread_by(self, value: pl.Expr) -> Spellings:
-        return spellings(self.cells, self.name, self.data.missing, value.is_null())
+        return spellings(self.cells.where(value.is_null()), self.name, self.data.missing)
 
-    def refuse_stray(self, wrong: pl.Expr, kind: str, advice: str = "") -> None:
+    def refuse_strays(self, value: pl.Expr, kind: str, advice: str = "") -> None:
+        """Raises if `value` is null for a cell that is not blank."""
+        wrong = ~is_blank(self.cells.text(self.name).str.strip_chars(PADDING), self.data.missing)
         ways = "Mend the cell, or list the word in data.missing if it means a missing value."
         if self.given is None:
             ways += f" If the values are labels, set data.types: {{{quoted(self.name)}: category}}."
-        self.cells.refuse(self.name, wrong, f", which is not a {kind}", f"{ways} {advice}".strip())
+        unread = self.cells.where(value.is_null())
+        unread.refuse(self.name, wrong, f", which is not a {kind}", f"{ways} {advice}".strip())
 
 
 def with_plain_numbers(cells: Cells) -> Cells:

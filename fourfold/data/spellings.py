@@ -75,16 +75,14 @@ class Spellings:
 
     def joined(self, other: "Spellings") -> "Spellings":
         """A sample, with the cells that a reading taken from that sample could not read."""
-        pairs = zip(self._series, other._series, strict=True)
-        both = Spellings(self.text, *(pl.concat(pair) for pair in pairs))
-        return both.where(both.cells.is_first_distinct())
+        cells, texts, counts, blank = map(pl.concat, zip(self._series, other._series, strict=True))
+        return Spellings(self.text, cells, texts, counts, blank).where(cells.is_first_distinct())
 
     def missing_words(self, extra: Collection[str]) -> list[str]:
         """What means a missing value among these words."""
-        codes = (self.texts == "NA").any() and not set(
-            self.where(self.like(REGION_CODE)).texts
-        ).issubset(ANSWERS)
-        return [*(word for word in MISSING if not (codes and word == "NA")), *extra]
+        codes = self.where(self.like(REGION_CODE)).texts if (self.texts == "NA").any() else ()
+        is_code = any(code not in ANSWERS for code in codes)
+        return [*(word for word in MISSING if not (is_code and word == "NA")), *extra]
 
     @property
     def _series(self) -> tuple[pl.Series, pl.Series, pl.Series, pl.Series]:
@@ -111,14 +109,9 @@ def are_strays(words: Spellings, rows: int, different: int) -> bool:
     return strays <= (MINOR if varied and not codes else VERY_RARE) * rows
 
 
-def spellings(
-    cells: Cells, name: str, missing: Collection[str], among: pl.Expr | None = None
-) -> Spellings:
-    frame = cells.frame if among is None else cells.frame.filter(among)
+def spellings(cells: Cells, name: str, missing: Collection[str]) -> Spellings:
     text, cell = cells.text(name), pl.col("cell")
-    column = frame.select(cell=text)
-    if among is not None and cells.held:
-        column = column.collect().lazy()
+    column = cells.frame.select(cell=text)
     if (one_in := _one_in(column, cells.held)) > 1:
         column = column.filter((cell.hash() % one_in == 0) | _is_too_long(cell))
     # Whole numbers are grouped faster than texts, and two texts that differ share no hash.

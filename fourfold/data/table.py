@@ -95,7 +95,7 @@ class Table:
         found = pl.concat(parts) if parts else self.frame.clear().select(wanted).collect()
         if rows is None or np.all(rows[1:] > rows[:-1]):
             return found
-        return found[np.unique(rows, return_inverse=True)[1]]
+        return found.rechunk()[np.unique(rows, return_inverse=True)[1]]
 
     def series(self, key: str | pl.Expr, rows: Positions | None = None) -> pl.Series:
         return self.read([key], rows).to_series()

@@ -67,10 +67,6 @@ class Outcomes:
     def indices(self, classes: Sequence[str]) -> pl.Expr:
         return self.mapped(list(match_labels(self.spellings, classes).values()), pl.Int32())
 
-    def spelt_as(self, classes: Sequence[str]) -> pl.Expr:
-        found = match_labels(self.spellings, classes).values()
-        return self.mapped([None if at is None else classes[at] for at in found], pl.String())
-
     def mapped(self, new: Sequence[object], dtype: pl.DataType) -> pl.Expr:
         """Each row's entry in a list that has one for each spelling."""
         old = pl.Series() if self.values is None else self.values["value"]

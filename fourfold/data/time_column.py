@@ -3,7 +3,7 @@
 import polars as pl
 
 from fourfold.data.reading import RawColumn, Reading
-from fourfold.data.spellings import Spellings, are_strays, is_blank
+from fourfold.data.spellings import Spellings, are_strays
 from fourfold.data.times import SHAPE, Calendar, calendars
 
 ADVICE = 'Set data.date_format, such as "%d/%m/%Y" for day first or "%m/%d/%Y" for month first.'
@@ -16,21 +16,22 @@ def read_times(column: RawColumn) -> Reading | None:
     if column.plain_rows > column.odd.rows and column.given is None:
         return None
     every = column.every
-    found = _calendars(column, every)
-    if found and every.one_in > 1:
-        every = every.joined(column.unread_by(found[0].parse(every.text)))
-        found = _calendars(column, every)
-    if not found:
+    if not (found := _calendars(column, every)):
         return None
-    value = found[0].parse(every.text)
+    value = column.cells.computed(found[0].parse(every.text))
+    if every.one_in > 1 and (others := column.unread_by(value).filled):
+        every = every.joined(others)
+        if not (found := _calendars(column, every)):
+            return None
+        value = found[0].parse(every.text)
     if found[0].read(every.filled.texts).has_nulls():
-        unread = value.is_null() & ~is_blank(every.text, column.data.missing)
-        column.refuse_stray(unread, "time like the others", "data.date_format gives the format.")
+        column.refuse_strays(value, "time like the others", "data.date_format gives the format.")
     for other in found[1:]:
         differs = value != other.parse(every.text)
         column.cells.refuse(column.name, differs, ", which can be read as two dates", ADVICE)
-    blank = [word for word in column.data.missing if (every.texts == word).any()]
-    return Reading("time", pl.when(~every.text.is_in(blank)).then(value) if blank else value)
+    if column.data.missing:
+        value = pl.when(~every.text.is_in(column.data.missing)).then(value)
+    return Reading("time", value)
 
 
 def _calendars(column: RawColumn, every: Spellings) -> list[Calendar]:

@@ -202,3 +202,11 @@ def test_times_that_end_in_the_year_are_not_sorted_as_numbers(read):
         read(csv_of(x=["1.2020", "12.2019"]), time="x")
     found = values(read(csv_of(x=["1.2020", "12.2019"]), time="x", date_format="%m.%Y"), "x")
     assert found == [datetime(2020, 1, 1), datetime(2019, 12, 1)]
+
+
+def test_a_time_listed_as_missing_is_missing_among_many_different_times(read, monkeypatch):
+    monkeypatch.setattr(spellings, "MAX_SPELLINGS", 10)
+    days = [datetime(2020, 1, 1) + timedelta(days=n) for n in range(2_000)]
+    cells = [f"{day:%Y-%m-%d}" for day in days]
+    table = read(csv_of(x=cells), missing=cells[:3])
+    assert values(table, "x") == [None] * 3 + days[3:]

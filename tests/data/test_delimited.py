@@ -81,6 +81,14 @@ def test_an_encoding_is_given_and_never_guessed(read, encoding):
         read(content)
 
 
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
+def test_a_wrong_byte_far_down_is_refused_with_its_line(read, name):
+    row = b"Oslo,1\n" if name == "t.csv" else b'{"city": "Oslo", "label": 1}\n'
+    content = row.replace(b"Oslo,1", b"city,label") + row * 4_000 + row.replace(b"O", b"\xd6")
+    with pytest.raises(DataError, match="line 4002: the byte 0xD6 is not utf-8"):
+        read(content, name)
+
+
 REFUSED = {
     "short row": (PLAIN + "Bern,1\nOslo,3,0\n", r"line 4 has 2 fields.*data\.short_rows"),
     "short row beside a quoted comma": (PLAIN + '"a,b",1\n', "line 4 has 2 fields"),

@@ -1,3 +1,4 @@
+import os
 import sys
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -11,6 +12,7 @@ from fourfold.config.data import DataConfig
 from fourfold.data.load import Wanted, load, load_inputs
 from fourfold.data.source import open_source, source_files
 from fourfold.faults import ConfigError, DataError, PassingError
+from fourfold.store import codec
 from tests.loading import contents, load_data, values
 
 FRAME = pl.DataFrame(
@@ -178,6 +180,22 @@ def test_a_file_that_changes_after_its_digest_is_a_passing_fault(tmp_path, endin
     for step in (source.verify, lambda: load(source, Wanted(config(path)))):
         with pytest.raises(PassingError, match="changed"):
             step()
+
+
+def test_a_file_rewritten_with_the_same_content_may_have_been_read_in_between(tmp_path):
+    FRAME.write_csv(path := tmp_path / "t.csv")
+    source = open_source(config(path))
+    os.utime(path, ns=(0, path.stat().st_mtime_ns + 10**9))
+    with pytest.raises(PassingError, match="changed"):
+        load(source, Wanted(config(path)))
+
+
+def test_a_table_of_any_stored_types_comes_back_from_the_cache(tmp_path):
+    wide = FRAME.with_columns(wide=pl.Series([2**100, 1], dtype=pl.Int128), nothing=None)
+    wide.write_parquet(path := tmp_path / "t.parquet")
+    codec.dump(table := load_data(path=str(path)), tmp_path)
+    assert codec.restore(tmp_path).frame.collect().equals(table.frame.collect())
+    assert values(table, "wide") == [str(2**100), "1"]
 
 
 def test_new_rows_are_typed_as_the_model_knew_them(read, tmp_path):

@@ -3,7 +3,7 @@
 import polars as pl
 
 from fourfold.data.cells import Cells, written_key
-from fourfold.data.sources.layout import unique_names
+from fourfold.data.sources.header import unique_names
 from fourfold.faults import DataError
 
 NESTED = (pl.List, pl.Array, pl.Struct, pl.Binary)

@@ -18,7 +18,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from fourfold.config.data import SqlSource
-from fourfold.data.sources.layout import unique_names
+from fourfold.data.sources.header import unique_names
 from fourfold.faults import ConfigError, FourfoldError, PassingError
 
 QUERY = "the query"

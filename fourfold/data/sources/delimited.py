@@ -14,14 +14,8 @@ import polars as pl
 from fourfold.config.data import DataConfig
 from fourfold.data.cells import Cells
 from fourfold.data.limits import MAX_CELL_BYTES, MAX_HEAD_LINES
-from fourfold.data.sources.layout import (
-    Header,
-    Record,
-    check_width,
-    find_header,
-    table_cells,
-    usual_width,
-)
+from fourfold.data.sources.body import table_cells
+from fourfold.data.sources.header import Header, Record, check_width, find_header, usual_width
 from fourfold.data.sources.regular import Dialect, split_regular
 from fourfold.data.sources.text import Text
 from fourfold.faults import DataError

@@ -10,7 +10,7 @@ import polars as pl
 
 from fourfold.data.cells import Cells, quoted, written_key
 from fourfold.data.names import tidy
-from fourfold.data.sources.layout import check_width, unique_names
+from fourfold.data.sources.header import check_width, unique_names
 from fourfold.data.sources.text import Text
 from fourfold.faults import DataError
 

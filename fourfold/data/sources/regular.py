@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fourfold.data.sources.layout import Header
+from fourfold.data.sources.header import Header
 from fourfold.data.sources.text import Text
 
 ZLIB_MARKS = (b"x\x01", b"x^", b"x\xda")

@@ -9,8 +9,9 @@ from fourfold.config.data import DataConfig
 from fourfold.data.cells import Cells, quoted
 from fourfold.data.limits import MAX_HEAD_LINES
 from fourfold.data.names import match_name
+from fourfold.data.sources.body import table_cells
 from fourfold.data.sources.columnar import damaged
-from fourfold.data.sources.layout import Header, Record, find_header, table_cells
+from fourfold.data.sources.header import Header, Record, find_header
 from fourfold.faults import ConfigError, DataError, suggestion
 
 if TYPE_CHECKING:
