@@ -82,7 +82,7 @@ def check_data(
             return so_far
         keep = mode_to_keep(reference, table.get())
         rows = Rows(table, stages.run("split", data.split, cache, config, table, keep))
-        sides = stages.run("validate/split", data.validate_split, cache, config, rows, used)
+        sides = stages.run("validate/split", data.validate_split, cache, rows, used)
         return replace(so_far, split=rows.split).adding(sides.get())
     except DataError as error:
         return replace(so_far, unusable=str(error))
@@ -108,7 +108,7 @@ def evaluate_models(stages: Stages, cache: Cache, checked: Checked) -> Evaluated
     trained = train_each(stages, "", cache, to_train, rows)
     scored = score_each(stages, "", cache, config, specs, trained, rows)
     # The longest stage goes on while the short ones after it fill the other cores.
-    diagnoses = stages.begin(
+    diagnoses = stages.start_each(
         "analyze-errors",
         models.analyze_errors,
         {name: (cache, config, name, scored, trained.get(name), rows) for name in slow_first},

@@ -72,9 +72,9 @@ class Stages:
         self, stage: str, task: Callable[..., T], arguments: Mapping[str, tuple[Any, ...]]
     ) -> dict[str, T]:
         """One task per entry, side by side, each named `stage/key`."""
-        return self.begin(stage, task, arguments)()
+        return self.start_each(stage, task, arguments)()
 
-    def begin(
+    def start_each(
         self, stage: str, task: Callable[..., T], arguments: Mapping[str, tuple[Any, ...]]
     ) -> Callable[[], dict[str, T]]:
         """Like `each`, but returns at once, with a function that waits for the results."""

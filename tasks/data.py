@@ -62,11 +62,7 @@ def split(
     return plain if keep in (None, plain.get().mode) else made(keep)
 
 
-def validate_split(
-    cache: Cache, config: Config, rows: Rows, used: Used
-) -> Handle[tuple[Check, ...]]:
+def validate_split(cache: Cache, rows: Rows, used: Used) -> Handle[tuple[Check, ...]]:
     return cache.get(
-        "sides",
-        (rows, config.checks, used),
-        lambda _: check_split(rows.table.get(), rows.split.get(), config.checks, used),
+        "sides", (rows, used), lambda _: check_split(rows.table.get(), rows.split.get(), used)
     )

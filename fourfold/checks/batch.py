@@ -19,7 +19,7 @@ class Expectation:
 class Batch:
     rows: bytes
     """An Arrow file."""
-    expectations: tuple[Expectation, ...]
+    expectation: Expectation
     most_positions: int
 
 
@@ -34,5 +34,4 @@ class Breach:
     observed: object = None
 
 
-Judge = Callable[[Batch], list[Breach | None]]
-"""Answers for each expectation in turn."""
+Judge = Callable[[Batch], Breach | None]

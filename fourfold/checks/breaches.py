@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from fourfold.checks.batch import POSITION, Batch, Breach
+from fourfold.checks.batch import POSITION, Batch, Breach, Judge
 from fourfold.checks.helper import any_judge
 from fourfold.checks.rules import Rule
 from fourfold.data.table import Table
@@ -20,31 +20,40 @@ def find_breaches(table: Table, rules: Sequence[Rule], most_rows: int) -> dict[R
     """The rules that the table breaks, each with the first `most_rows` rows that break it."""
     found: dict[Rule, Breach] = {}
     with any_judge() as judge:
-        for together in _sharing_batches(rules):
-            expectations = tuple(rule.expectation for rule in together)
-            for part in _parts(table, together):
-                answers = judge(Batch(_as_arrow(part), expectations, most_rows))
-                for rule, breach in zip(together, answers, strict=True):
-                    if breach:
-                        found[rule] = _added(breach, found.get(rule), most_rows)
+        for rule in _suspects(table, rules, judge):
+            for part in _parts(table, rule):
+                if breach := judge(Batch(_as_arrow(part), rule.expectation, most_rows)):
+                    found[rule] = _added(breach, found.get(rule), most_rows)
     return {rule: found[rule] for rule in rules if rule in found}
 
 
-def _sharing_batches(rules: Sequence[Rule]) -> list[list[Rule]]:
-    """Our row-by-row rules share one pass. Any other rule gets only its own columns."""
-    passes: defaultdict[Rule | None, list[Rule]] = defaultdict(list)
+def _suspects(table: Table, rules: Sequence[Rule], judge: Judge) -> Iterator[Rule]:
+    """The rules to judge one by one: all but those whose columns pass when put end to end.
+
+    An expectation takes as long to set up as to run on a million cells.
+    """
+    pools: defaultdict[object, list[Rule]] = defaultdict(list)
     for rule in rules:
-        is_shared = rule.batching == "rows" and rule.expectation.origin is None
-        passes[None if is_shared else rule].append(rule)
-    return list(passes.values())
+        pools[rule.pool or rule].append(rule)
+    size = max(1, BATCH_ROWS // max(1, table.rows))
+    for alike in pools.values():
+        for start in range(0, len(alike), size):
+            some = alike[start : start + size]
+            if len(some) == 1 or judge(_end_to_end(table, some)):
+                yield from some
 
 
-def _parts(table: Table, rules: Sequence[Rule]) -> Iterator[pl.LazyFrame]:
-    inputs = {name: values for rule in rules for name, values in rule.inputs.items()}
+def _end_to_end(table: Table, rules: Sequence[Rule]) -> Batch:
+    (name,) = rules[0].inputs
+    columns = [_parts(table, rule)[0].rename(dict.fromkeys(rule.inputs, name)) for rule in rules]
+    return Batch(_as_arrow(pl.concat(columns, how="vertical_relaxed")), rules[0].expectation, 1)
+
+
+def _parts(table: Table, rule: Rule) -> list[pl.LazyFrame]:
+    inputs, batching = rule.inputs, rule.batching
     selected = [pl.col(POSITION), *(values.alias(name) for name, values in inputs.items())]
     frame = table.frame.with_row_index(POSITION)
     count = max(1, math.ceil(table.rows / BATCH_ROWS))
-    batching = rules[0].batching
     if batching == "rows":
         parts = [frame.slice(part * BATCH_ROWS, BATCH_ROWS) for part in range(count)]
     elif batching == "values" and count > 1:
@@ -52,7 +61,7 @@ def _parts(table: Table, rules: Sequence[Rule]) -> Iterator[pl.LazyFrame]:
         parts = [frame.filter(share == part) for part in range(count)]
     else:
         parts = [frame.head(0) if batching == "header" else frame]
-    return (part.select(selected) for part in parts)
+    return [part.select(selected) for part in parts]
 
 
 def _as_arrow(part: pl.LazyFrame) -> bytes:

@@ -102,9 +102,5 @@ def listed(items: Iterable[str]) -> str:
     return enumerated(items, _LISTED)
 
 
-def quoted(names: Iterable[str]) -> str:
-    return listed(f'"{name}"' for name in names)
-
-
 def named(names: Iterable[str]) -> str:
     return listed(f'"{name}"' for name in names)

@@ -8,7 +8,7 @@ import polars as pl
 
 from fourfold.checks.batch import Breach
 from fourfold.checks.breaches import find_breaches
-from fourfold.checks.codes import allowed, check_allow, listed, merged, passed, skipped
+from fourfold.checks.codes import allowed, check_allow, listed, merged, passed, skipped, warned
 from fourfold.checks.expectations import own_rules
 from fourfold.checks.leak import target_leak
 from fourfold.checks.rules import Rule, built_in_rules
@@ -111,10 +111,8 @@ def _unused_columns(table: Table, used: tuple[str, ...]) -> Check:
     if not (unused := [column for column in inferred if column.name not in used]):
         return passed(code, "No column was taken for an identifier, a counter or a constant.")
     reasons = listed(f'"{column.name}" ({column.role})' for column in unused)
-    return Check(
-        code=code,
-        outcome="warn",
-        columns=tuple(column.name for column in unused),
-        message=f"Kept out of the features: {reasons}.\n"
-        "To train on one of them, list it in data.features.",
+    return warned(
+        code,
+        f"Kept out of the features: {reasons}.\nTo train on one of them, list it in data.features.",
+        (column.name for column in unused),
     )

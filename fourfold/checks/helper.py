@@ -70,14 +70,14 @@ def any_judge() -> Iterator[Judge]:
         process.kill()
 
 
-def _ask(process: subprocess.Popen[bytes], batch: Batch) -> list[Breach | None]:
+def _ask(process: subprocess.Popen[bytes], batch: Batch) -> Breach | None:
     assert process.stdin and process.stdout
     try:
         pickle.dump(batch, process.stdin)
         process.stdin.flush()
-        answer = pickle.load(process.stdout)
+        answer: Breach | Exception | None = pickle.load(process.stdout)
     except (OSError, EOFError, pickle.UnpicklingError):
         raise PassingError("The process that checks the data ended early") from None
     if isinstance(answer, Exception):
         raise answer
-    return list(answer)
+    return answer

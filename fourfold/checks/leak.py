@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fourfold.checks.codes import passed, quoted, skipped
-from fourfold.checks.leak_formula import exact_terms
+from fourfold.checks.codes import named, passed, skipped
+from fourfold.checks.leak_formula import exact_factors, exact_terms
 from fourfold.checks.leak_recoding import Relation, Target, relation
 from fourfold.data.table import Column, Positions, Table
 from fourfold.records.checks import Check
@@ -41,7 +41,7 @@ def target_leak(table: Table, used: tuple[str, ...]) -> Check:
     by_kind: dict[str, list[str]] = {}
     for leak in certain or leaks:
         by_kind.setdefault(leak.relation.kind, []).extend(leak.columns)
-    found = "; ".join(f"{kind} {quoted(columns)}" for kind, columns in by_kind.items())
+    found = "; ".join(f"{kind} {named(columns)}" for kind, columns in by_kind.items())
     them = "it" if len(names) == 1 else "them"
     advice = f"If you would not know {them} when predicting, list {them} in data.drop."
     return Check(
@@ -69,11 +69,19 @@ def _leaks(table: Table, columns: list[Column], rows: Positions) -> Iterator[_Le
             if column.type == "number":
                 numbers[column.name] = values
     # Until none is left, so that one run names every column that has to go.
-    while terms := exact_terms(numbers, target.values):
-        kind = "a rescaled copy of" if len(terms) == 1 else "an exact sum or linear combination of"
-        yield _Leak(terms, Relation(kind, certain=True))
-        numbers = {name: values for name, values in numbers.items() if name not in terms}
+    while leak := _formula(numbers, target):
+        yield leak
+        numbers = {name: values for name, values in numbers.items() if name not in leak.columns}
     yield from hints
+
+
+def _formula(numbers: dict[str, pl.Series], target: Target) -> _Leak | None:
+    if terms := exact_terms(numbers, target.values):
+        kind = "a rescaled copy of" if len(terms) == 1 else "an exact sum or linear combination of"
+        return _Leak(terms, Relation(kind, certain=True))
+    if not target.has_levels and (factors := exact_factors(numbers, target.values)):
+        return _Leak(factors, Relation("an exact product or ratio of", certain=True))
+    return None
 
 
 def _sample(table: Table) -> Positions:

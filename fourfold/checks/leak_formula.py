@@ -1,4 +1,4 @@
-"""Whether the target is an exact sum, or any linear combination, of some columns."""
+"""Whether the target is an exact sum, linear combination, product or ratio of some columns."""
 
 import math
 from collections.abc import Iterator
@@ -36,6 +36,22 @@ def exact_terms(columns: dict[str, pl.Series], target: Numbers) -> tuple[str, ..
             if len(terms) and judged.mean() >= 0.5 and _holds(off[judged], codes[judged]):
                 return tuple(names[term] for term in sorted(terms))
     return ()
+
+
+def exact_factors(columns: dict[str, pl.Series], target: Numbers) -> tuple[str, ...]:
+    """The columns of a product or a ratio, which is a sum of their logarithms; or none."""
+    zero = target == 0
+    sizes = {
+        name: values.cast(pl.Float64).abs().replace(0, None) for name, values in columns.items()
+    }
+    logarithms = {name: values.filter(~zero).log() for name, values in sizes.items()}
+    factors = exact_terms(logarithms, np.log(np.abs(target[~zero])))
+    if len(factors) < 2:
+        return ()
+    # A loss may be exposure times severity where there is one, and still be hard to foresee.
+    explained = np.any([sizes[name].is_null().to_numpy() for name in factors], axis=0)
+    codes = np.unique(target, return_inverse=True)[1]
+    return factors if few_off(int(np.sum(zero & ~explained)), codes) else ()
 
 
 def _attempts(

@@ -128,8 +128,9 @@ def _cut(feature: Numbers, codes: Positions) -> Relation | None:
 
     A feature that is merely strong has mixed classes near a cut, or hardly any rows there.
     """
-    order = np.lexsort([feature, codes])
-    classes = np.split(feature[order], np.flatnonzero(np.diff(codes[order])) + 1)
+    order = np.argsort(codes, kind="stable")
+    starts = np.flatnonzero(np.diff(codes[order])) + 1
+    classes = [np.sort(values) for values in np.split(feature[order], starts)]
     classes.sort(key=lambda values: values[len(values) // 2])
     off = near_off = near_below = near_above = 0
     for lower, upper in pairwise(classes):

@@ -29,6 +29,8 @@ class Rule:
     batching: Batching = "rows"
     fault: str
     advice: str
+    pool: str | None = None
+    """Names the row-by-row rules that differ only in their one column."""
     forecast: pl.Expr | None = None
     """Whether it will be met, for work that would like to begin before the suite has said so."""
 
@@ -117,6 +119,7 @@ def _filled(table: Table, column: Column, required: _Required) -> Iterator[Rule]
             columns=(column.name,),
             fault=f'column "{column.name}" {fault}',
             advice=required.advice,
+            pool=f"{column.role} {fault}",
             forecast=is_met.all(),
         )
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from fourfold.checks.codes import allowed, listed, passed, quoted, skipped, warned
+from fourfold.checks.codes import listed, passed, skipped, warned
 from fourfold.checks.copies import copies
-from fourfold.config.checks import ChecksConfig
+from fourfold.data.cells import quoted
 from fourfold.data.sides import TEST, TRAIN, Split
 from fourfold.data.split_time import read_times
 from fourfold.data.table import Column, Table
@@ -19,18 +19,16 @@ RARE = 20
 _EXAMPLES = 3
 
 
-def check_split(
-    table: Table, split: Split, config: ChecksConfig, used: tuple[str, ...]
-) -> tuple[Check, ...]:
+def check_split(table: Table, split: Split, used: tuple[str, ...]) -> tuple[Check, ...]:
+    """These warn; none stops a run."""
     columns = [table.column(name) for name in sorted(used)]
-    checks = (
+    return (
         *copies(table, split, columns),
         _rare_class(table, split),
         _unseen_category(table, split, columns),
         _group_overlap(table, split),
         _time_overlap(table, split),
     )
-    return tuple(allowed(check, config) for check in checks)
 
 
 def _rare_class(table: Table, split: Split) -> Check:
@@ -47,7 +45,7 @@ def _rare_class(table: Table, split: Split) -> Check:
     rows = "test rows" if split.held_out else "rows"
     if not rare:
         return passed(code, f"Every class has at least {RARE} {rows}.")
-    found = listed(f'"{name}" ({count})' for count, name in rare)
+    found = listed(f"{quoted(name)} ({count})" for count, name in rare)
     return warned(
         code,
         f"Under {RARE} {rows} have the label {found}, so their metrics are rough.\n"
@@ -68,7 +66,7 @@ def _unseen_category(table: Table, split: Split, columns: Sequence[Column]) -> C
     if not found:
         return passed(code, "Training saw every category that is scored.")
     parts = listed(
-        f'"{name}" on {counted(len(unseen), "row")} (such as {quoted(_commonest(unseen))})'
+        f'"{name}" on {counted(len(unseen), "row")} (such as {_commonest(unseen)})'
         for name, unseen in sorted(found.items(), key=lambda item: -len(item[1]))
     )
     return warned(
@@ -88,11 +86,11 @@ def _unseen(values: pl.Series, split: Split) -> pl.Series:
     return scored.filter(~scored.is_in(values.filter(split.side == TRAIN).unique().implode()))
 
 
-def _commonest(values: pl.Series) -> list[str]:
+def _commonest(values: pl.Series) -> str:
     counts = (
         values.rename("value").value_counts().sort(["count", "value"], descending=[True, False])
     )
-    return counts["value"].head(_EXAMPLES).to_list()
+    return listed(map(quoted, counts["value"].head(_EXAMPLES)))
 
 
 def _group_overlap(table: Table, split: Split) -> Check:

@@ -49,29 +49,26 @@ def judging() -> Iterator[Judge]:
             gx.data_context.set_context(theirs)
 
 
-def _judge(definition: Any, batch: Batch) -> list[Breach | None]:
-    # Built one by one, since a suite made from JSON drops an unknown expectation silently.
-    asked = batch.expectations
-    suite = gx.ExpectationSuite("fourfold", expectations=[_built(*one) for one in enumerate(asked)])
+def _judge(definition: Any, batch: Batch) -> Breach | None:
+    asked, built = batch.expectation, _built(batch.expectation)
     frame = pa.ipc.open_file(batch.rows).read_all().to_pandas(use_threads=False)
     positions = frame.pop(POSITION)
     detail = {"result_format": "SUMMARY", "partial_unexpected_count": batch.most_positions}
     try:
-        found = definition.get_batch({"dataframe": frame}).validate(suite, result_format=detail)
+        result = definition.get_batch({"dataframe": frame}).validate(built, result_format=detail)
     except gx.exceptions.GreatExpectationsError as error:
-        raise _crash(asked[0], error) from error
-    # Results come in another order.
-    by_index = {result.expectation_config.meta["index"]: result for result in found.results}
-    return [_breach(one, by_index[index], positions) for index, one in enumerate(asked)]
+        raise _crash(asked, error) from error
+    return _breach(asked, result, positions)
 
 
-def _built(index: int, asked: Expectation) -> Any:
+def _built(asked: Expectation) -> Any:
+    # Not as part of a suite made from JSON, which drops an unknown expectation silently.
     known = registry.list_registered_expectation_implementations()
     if asked.type not in known:
         nearest = suggestion(asked.type, known)
         raise ConfigError(f'{asked.origin}: no expectation is called "{asked.type}". {nearest}')
     try:
-        return registry.get_expectation_impl(asked.type)(**asked.arguments, meta={"index": index})
+        return registry.get_expectation_impl(asked.type)(**asked.arguments)
     except Exception as error:
         reason = " ".join(str(error).split())
         raise ConfigError(f"{asked.origin}: the arguments are wrong: {reason}") from error

@@ -72,6 +72,18 @@ def test_a_bad_cell_stops_the_run_and_is_located(monkeypatch, column, value, cod
     assert failing.columns[3:] == list(SOUND)
 
 
+@pytest.mark.parametrize("batch_rows", [10, 100])
+@pytest.mark.parametrize("value", [None, math.inf])
+def test_one_bad_score_among_many_columns_is_located(monkeypatch, batch_rows, value):
+    monkeypatch.setattr(breaches, "BATCH_ROWS", batch_rows)
+    scores = {f"p{k}": SOUND["s"] for k in range(5)}
+    roles = dict.fromkeys(scores, "score")
+    assert run(scores, roles=roles)[0]["missing-score"].outcome == "pass"
+    checks, failing = run(scores | {"p3": [0.1, 0.2, 0.3, 0.4, value]}, roles=roles)
+    assert (checks["missing-score"].outcome, checks["missing-score"].columns) == ("fail", ("p3",))
+    assert failing["row"].to_list() == [5]
+
+
 @pytest.mark.parametrize("batch_rows", [2, 100])
 def test_a_repeated_id_is_found_across_batches(monkeypatch, batch_rows):
     monkeypatch.setattr(breaches, "BATCH_ROWS", batch_rows)

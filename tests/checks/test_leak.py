@@ -16,6 +16,7 @@ RARE = (CHANCE < 0.01).astype(int)
 KIND = np.digitize(A + B, [-1, 0, 1])
 AMOUNT = np.exp(A + B)
 ITEMS = {f"q{number:02}": RANDOM.integers(0, 5, ROWS) for number in range(30)}
+PRICE, COUNT = np.round(20 * np.exp(C), 2), ITEMS["q00"] + 1
 MANY = {f"n{number}": RANDOM.normal(size=ROWS) for number in range(100)}
 
 
@@ -64,6 +65,13 @@ STOPS = {
     "combination in cents": (np.round(50 * A - 7 * B + 3, 2), {"a": A, "b": B}),
     "sum with a small term": (1000 * A + 5 * B, {"a": A, "b": B}),
     "thirty terms": (sum(ITEMS.values()) * 1.0, ITEMS),
+    "product": (PRICE * COUNT, {"price": PRICE, "count": COUNT}),
+    "product in cents, with tax": (np.round(PRICE * COUNT * 1.19, 2), {"a": PRICE, "b": COUNT}),
+    "product with zeros": (PRICE * ITEMS["q01"], {"a": PRICE, "b": ITEMS["q01"]}),
+    "product with signs, a few off": (off(A * B), {"a": A, "b": B}),
+    "product with gaps": (A * B, {"a": gaps(A, CHANCE < 0.1), "b": B}),
+    "ratio": (PRICE / AMOUNT, {"a": PRICE, "b": AMOUNT}),
+    "ratio to a square": (PRICE / AMOUNT**2, {"a": PRICE, "b": AMOUNT}),
     "two leaks": (A + B, {"x": A + B, "a": A, "b": B}),
 }
 
@@ -82,6 +90,9 @@ GOES_ON = {
     "correlation 0.9999": (A, {"x": A + 0.014 * NOISE}),
     "heavy tails": (np.exp(3 * A), {"x": np.exp(3 * A + 0.05 * NOISE)}),
     "good formula": (A + B + 0.02 * NOISE, {"a": A, "b": B}),
+    "good product": (PRICE * COUNT * (1 + 0.02 * NOISE), {"a": PRICE, "b": COUNT}),
+    "a product, if anything": (YES * PRICE * COUNT, {"a": PRICE, "b": COUNT}),
+    "known size, unknown sign": (np.sign(A) * PRICE, {"a": PRICE, "b": COUNT}),
     "mostly zeros": (RARE * AMOUNT, {"a": A, "b": B}),
     "two-valued feature": (A + 50 * YES, {"x": YES}),
     "often equal": (AMOUNT, {"x": off(AMOUNT, 0.15)}),

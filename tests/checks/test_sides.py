@@ -5,7 +5,6 @@ import pytest
 
 from fourfold.checks.codes import CHECKS
 from fourfold.checks.sides import check_split
-from fourfold.config.checks import ChecksConfig
 from fourfold.config.split import SplitConfig
 from fourfold.data.split import split
 from tests.tables import make_table
@@ -28,7 +27,7 @@ def warnings(changes=(), used=("x", "c"), config=None, **columns):
         data[name][row] = value
     table = make_table(data, roles=ROLES)
     made = split(table, SplitConfig(**config or {"column": "part"}), trains=True)
-    checks = check_split(table, made, ChecksConfig(), used)
+    checks = check_split(table, made, used)
     assert {check.code for check in checks} <= CHECKS.keys()
     return {check.code: check.message for check in checks if check.outcome == "warn"}
 

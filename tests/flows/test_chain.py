@@ -1,4 +1,5 @@
 import json
+import threading
 from pathlib import Path
 
 import polars as pl
@@ -6,6 +7,8 @@ import pytest
 from sklearn import metrics
 
 import fourfold
+from fourfold.checks import gate
+from fourfold.flows import chain, stages
 from tests.runs import TWO_MODELS, customers, write_config
 
 
@@ -113,6 +116,30 @@ def test_refused_data_is_stored_and_nothing_is_trained(tmp_path):
     assert result.status == "data_refused"
     assert not [name for name in result.stages if name.startswith("train")]
     assert pl.read_csv(Path(result.run_dir, "failing_rows.csv"))["row"].to_list() == [5]
+
+
+SUPPLIED = pl.DataFrame({"y": [0, 1] * 20, "p": [0.2, 0.7] * 20, "id": [*range(39), 0]})
+
+
+def test_sound_supplied_scores_are_measured_while_the_gate_is_at_work(tmp_path, monkeypatch):
+    measured, validate, evaluate_models = threading.Event(), gate.validate, chain.evaluate_models
+    monkeypatch.setattr(stages, "cpu_count", lambda: 2)
+    monkeypatch.setattr(gate, "validate", lambda *given: measured.wait(60) and validate(*given))
+    monkeypatch.setattr(
+        chain, "evaluate_models", lambda *a: (evaluate_models(*a), measured.set())[0]
+    )
+    result = fourfold.evaluate(SUPPLIED, target="y", score="p", out=tmp_path)
+    assert (result.checks[0].code, result.checks[0].outcome) == ("no-rows", "pass")
+
+
+@pytest.mark.parametrize("forecast", [gate.will_pass, lambda *_: True])
+def test_the_gate_has_the_last_word(tmp_path, monkeypatch, forecast):
+    monkeypatch.setattr(chain, "will_pass", forecast)
+    with pytest.raises(fourfold.DataError, match="not unique") as caught:
+        fourfold.evaluate(SUPPLIED, target="y", score="p", settings={"data.id": "id"}, out=tmp_path)
+    result = fourfold.load(caught.value.run_dir)
+    assert (result.status, result.models) == ("data_refused", {})
+    assert ("split" in result.stages) == (forecast is not gate.will_pass)
 
 
 def test_a_leak_that_only_a_hypothesis_adds_is_refused(tmp_path):
