@@ -15,6 +15,7 @@ from fourfold.data.table import Table
 from fourfold.experiments import ledger
 from fourfold.metrics.registry import MetricSet
 from fourfold.records.result import ModelResult, Result, Stage
+from fourfold.report.figures import Figures, read_figures
 from fourfold.report.page import write_report
 from fourfold.store import codec, runs
 from fourfold.store.history import history
@@ -56,7 +57,13 @@ def publish(
     _write_models(run, draft)
     for handle in concluded.attached:
         shutil.copytree(handle.files, draft, dirs_exist_ok=True)
-    return _finish(work, draft, result, config)
+    with runs.flushing(draft):
+        shown = (config, run.exports, run.diagnoses, ranking.best)
+        figures = work.cache.get(
+            "figures", shown, lambda _: read_figures(result, draft, config.report.examples)
+        )
+        _write_page(work, draft, result, config, figures.get())
+    return runs.commit(draft, result)
 
 
 def describe_data(work: Workspace, data: Checked, stages: dict[str, Stage]) -> Result:
@@ -73,7 +80,9 @@ def publish_refusal(work: Workspace, data: Checked, stages: dict[str, Stage]) ->
     draft = _draft(work)
     if data.validation and (failing := data.validation.get().failing).height:
         write_csv(failing, draft / "failing_rows.csv")
-    return _finish(work, draft, describe_data(work, data, stages), data.config)
+    result = describe_data(work, data, stages)
+    _write_page(work, draft, result, data.config, {})
+    return runs.commit(draft, result)
 
 
 def tidy(out: Path, config: Config, result: Result) -> None:
@@ -122,9 +131,8 @@ def _write_models(run: Evaluated, draft: Path) -> None:
     pl.concat(metrics).write_parquet(draft / "metrics.parquet")
 
 
-def _finish(work: Workspace, draft: Path, result: Result, config: Config) -> Result:
+def _write_page(
+    work: Workspace, draft: Path, result: Result, config: Config, figures: dict[str, Figures]
+) -> None:
     (draft / "config.yaml").write_text(config_yaml(config), encoding="utf-8")
-    with runs.flushing(draft):
-        write_report(result, config, draft, history(work.out, config.name))
-    runs.commit(draft, result)
-    return result
+    write_report(result, config, draft, history(work.out, config.name), figures)

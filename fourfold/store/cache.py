@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
@@ -28,6 +29,10 @@ from fourfold.store import codec
 
 T = TypeVar("T")
 MANIFEST = "manifest.json"
+TALLY = "sizes"
+"""A line of bytes for what the last trimming left, and one for each entry made since."""
+TRIMMED_SHARE = 0.9
+"""Of the limit, so that a full cache is not gone through after every run."""
 LIBRARIES = (
     "fastexcel", "great_expectations", "numpy", "pandas", "polars", "scikit_learn", "scipy",
     "skops", "xgboost", "xgboost_cpu",
@@ -110,22 +115,38 @@ class Cache:
             codec.dump(make(draft.files), draft.folder)
             confirm()
             (draft.folder / MANIFEST).write_bytes(_manifest(draft.folder))
+            if (tally := self.root / TALLY).exists():
+                with tally.open("a") as lines:
+                    lines.write(f"{_size(draft.folder)}\n")
             shutil.rmtree(folder, ignore_errors=True)
             draft.folder.rename(folder)
         os.utime(folder)
 
     def trim(self, limit: int, in_use_since: float) -> None:
-        """Remove the least recently used entries until the rest take at most `limit` bytes."""
+        """If the entries take over `limit` bytes, remove the least recently used."""
+        with suppress(FileNotFoundError, ValueError):
+            if sum(map(int, (self.root / TALLY).read_bytes().split())) <= limit:
+                return
         entries = [(path.stat().st_mtime, path) for path in self.root.iterdir() if path.is_dir()]
-        total = 0
-        for used, folder in sorted(entries, reverse=True):
-            total += sum(file.stat().st_size for file in _files(folder))
-            if total > limit and used < in_use_since:
-                lock = self.root / f"{folder.name}.lock"
-                with FileLock(lock):
-                    if folder.stat().st_mtime == used:
-                        shutil.rmtree(folder)
-                        lock.unlink()
+        sizes = {folder: _size(folder) for _, folder in entries}
+        total = sum(sizes.values())
+        goal = total if total <= limit else limit * TRIMMED_SHARE
+        for used, folder in sorted(entries):
+            if total > goal and used < in_use_since and self._remove(folder, used):
+                total -= sizes[folder]
+        (self.root / TALLY).write_text(f"{total}\n")
+
+    def _remove(self, folder: Path, used: float) -> bool:
+        """Unless another run has taken it up meanwhile."""
+        with FileLock(lock := self.root / f"{folder.name}.lock"):
+            if is_idle := folder.stat().st_mtime == used:
+                shutil.rmtree(folder)
+                lock.unlink()
+        return is_idle
+
+
+def _size(folder: Path) -> int:
+    return sum(file.stat().st_size for file in _files(folder))
 
 
 def _files(folder: Path) -> list[Path]:

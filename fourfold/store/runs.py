@@ -31,7 +31,7 @@ def flushing(draft: Path) -> Iterator[None]:
         list(flushed)
 
 
-def commit(draft: Path, result: Result) -> None:
+def commit(draft: Path, result: Result) -> Result:
     """Give a finished folder its result.json and its place in the store."""
     (draft / RESULT).write_bytes(result_json(result))
     # Without this, a power cut could leave the new name pointing at empty files.
@@ -41,6 +41,7 @@ def commit(draft: Path, result: Result) -> None:
     destination.parent.mkdir(exist_ok=True)
     draft.rename(destination)
     _flush(destination.parent)
+    return result
 
 
 def _flush(path: Path) -> None:

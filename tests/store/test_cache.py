@@ -14,7 +14,7 @@ from fourfold.config.models import ModelSpec
 from fourfold.faults import FourfoldError
 from fourfold.records.performance import Estimate
 from fourfold.store import codec
-from fourfold.store.cache import Cache
+from fourfold.store.cache import TALLY, Cache
 
 
 @pytest.fixture
@@ -78,6 +78,17 @@ def test_trimming_removes_the_oldest_but_nothing_in_use(cache):
     assert [handle.folder.exists() for handle in handles] == [False, True, True, True]
     cache.trim(0, in_use_since=2)
     assert [handle.folder.exists() for handle in handles] == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda p: None, lambda p: p.unlink(), lambda p: p.write_text("?")]
+)
+def test_entries_made_since_the_last_trimming_count(cache, damage):
+    cache.trim(25_000, in_use_since=0)
+    damage(cache.root / TALLY)
+    handles = [cache.get("stage", n, lambda _: np.zeros(10_000, np.uint8)) for n in range(3)]
+    cache.trim(25_000, in_use_since=float("inf"))
+    assert sum(handle.folder.exists() for handle in handles) == 2
 
 
 @pytest.mark.parametrize("name", ["pathlib:Path", "fourfold.store.cache:Path"])
