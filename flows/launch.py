@@ -75,7 +75,6 @@ def _run_with_prefect(connection: "Connection", request: Request) -> "Result":
         preload(*slow)
         from fourfold.flows.serving.flow_runs import evaluate
 
-        connection.wait()
         parameters = {
             "config": str(request.config.absolute()) if request.config else None,
             "out": str(request.out.absolute()),
@@ -83,4 +82,4 @@ def _run_with_prefect(connection: "Connection", request: Request) -> "Result":
             "fresh": request.fresh,
             "budget": request.budget,
         }
-        return evaluate(parameters, connection.claims)
+        return evaluate(parameters, connection)

@@ -24,6 +24,7 @@ from prefect.states import Cancelled, Crashed, Pending
 
 from fourfold.faults import FourfoldError
 from fourfold.flows.orchestrated import OUTCOME, evaluation
+from fourfold.flows.serving.connection import Connection
 from fourfold.flows.serving.home import held, read_if_held
 from fourfold.flows.serving.settings import RECORDING_SECONDS
 from fourfold.records.result import Result
@@ -37,13 +38,13 @@ UNFINISHED = frozenset(StateType) - TERMINAL_STATES
 log = logging.getLogger("fourfold.prefect")
 
 
-def evaluate(parameters: dict[str, Any], claims: Path) -> Result:
-    """Make a flow run and see it through."""
+def evaluate(parameters: dict[str, Any], connection: Connection) -> Result:
+    """Make a flow run and see it through. The parameters are plain values."""
+    claims = connection.claims
     with get_client(sync_client=True) as client:
+        connection.wait()
         close_abandoned(client, claims)
-        flow_run = client.create_flow_run(
-            evaluation, parameters=evaluation.serialize_parameters(parameters), state=Pending()
-        )
+        flow_run = client.create_flow_run(evaluation, parameters=parameters, state=Pending())
         with claimed(claims, flow_run.id):
             outcome, recorded = execute(client, flow_run, parameters)
             if recorded:

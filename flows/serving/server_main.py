@@ -1,6 +1,7 @@
 """The process of our own Prefect server. Its arguments: a listening socket, and its kind."""
 
 import asyncio
+import gc
 import os
 import socket
 import sqlite3
@@ -17,12 +18,16 @@ from filelock import FileLock
 from fourfold.flows.serving.server import STOP_SECONDS
 from fourfold.importing import preload
 
+OBJECTS_PER_COLLECTION = 50_000
+"""Its routes are built at the first request, of objects that live for good."""
+
 
 def main() -> None:
     listener, private = socket.socket(fileno=int(sys.argv[1])), sys.argv[2] == "private"
     started: list[uvicorn.Server] = []
     threading.Thread(target=_end_with_parent, args=(started,), daemon=True).start()
     preload("prefect.server.api.server")
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     from prefect.server.api.server import create_app
 
     _migrate(Path(os.environ["PREFECT_HOME"]) / "prefect.db")
