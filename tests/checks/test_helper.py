@@ -6,7 +6,7 @@ import pytest
 from fourfold.checks import helper
 from fourfold.checks.gate import validate
 from fourfold.config.checks import ChecksConfig
-from fourfold.faults import ConfigError, PassingError
+from fourfold.faults import ConfigError, FourfoldError, PassingError
 from tests.tables import make_table
 
 TABLE = make_table({"x": [1.0, 2.0, 3.0, 90.0], "label": ["a", None, "b", "a"]})
@@ -47,17 +47,20 @@ def test_a_mistake_in_an_expectation_comes_back():
 
 def test_a_dead_helper_passes_nothing_and_the_retry_does_without_it():
     with helper.helping():
-        helper._WAITING[0].kill()
+        helper._WAITING[0].process.kill()
         with pytest.raises(PassingError):
             validate(TABLE, ChecksConfig(), ())
         assert validate(TABLE, ChecksConfig(), ()).failing["row"].to_list() == [2]
 
 
-def test_an_unused_helper_is_stopped():
+def test_an_unused_helper_is_stopped_and_not_worth_a_retry():
     with helper.helping():
-        (process,) = helper._WAITING
-    assert process.returncode is not None
+        (unused,) = helper._WAITING
+    assert unused.process.returncode is not None
     assert not helper._WAITING
+    with pytest.raises(FourfoldError) as caught:
+        unused.judge(None)
+    assert not isinstance(caught.value, PassingError)
 
 
 def test_the_chain_imports_no_slow_library():
