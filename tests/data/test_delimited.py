@@ -91,6 +91,7 @@ def test_a_wrong_byte_far_down_is_refused_with_its_line(read, name):
 
 REFUSED = {
     "short row": (PLAIN + "Bern,1\nOslo,3,0\n", r"line 4 has 2 fields.*data\.short_rows"),
+    "short row above a long one": (PLAIN + "Bern,1\nOslo,3,0,", "line 4 has 2 fields"),
     "short row beside a quoted comma": (PLAIN + '"a,b",1\n', "line 4 has 2 fields"),
     "long row": (PLAIN + "Bern,1,5,0\n", "line 4 has 4 fields"),
     "long first row": ("city,label\nBern,1,5\nOslo,0\n", "line 2 has 3 fields"),

@@ -31,6 +31,10 @@ class Block:
     opened: bool
     """Whether a quote is open where they start."""
 
+    @property
+    def ends_open(self) -> bool:
+        return len(self.quotes) % 2 != self.opened
+
     def at(self, places: NDArray[np.int64]) -> NDArray[np.uint8]:
         return np.frombuffer(self.text, np.uint8).take(places, mode="clip")
 
@@ -66,7 +70,8 @@ def split_regular(
         if not _is_in_order(block, dialect):
             return None
         wraps = wraps or block.opened or bool(len(block.quotes) and block.is_quoted("\n").any())
-    if len(block.quotes) % 2 != block.opened:
+    # Polars overlooks one separator too many at the very end, which could hide a short row.
+    if block.ends_open or block.text.endswith(dialect.separator.encode()):
         return None
     if (rows := _split(text, dialect, above, width)) is None:
         return None
@@ -105,7 +110,7 @@ def _blocks(text: Text, start: int, quote: str | None) -> Iterator[Block]:
         stream.seek(start)
         while lines := stream.read(BLOCK_BYTES) + stream.readline():
             block = Block(lines, _find(lines, quote) if quote else NOWHERE, opened)
-            opened = len(block.quotes) % 2 != opened
+            opened = block.ends_open
             yield block
 
 
