@@ -7,7 +7,7 @@ import numpy as np
 from fourfold.metrics.metric import Influence, Reading, mean_of
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.sample import Sample
-from fourfold.stats.segments import totals
+from fourfold.stats.codes import totals
 
 BINS = 10
 _EPSILON = float(np.finfo(np.float64).eps)

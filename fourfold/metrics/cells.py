@@ -9,7 +9,8 @@ import numpy as np
 
 from fourfold.metrics.predictions import Array
 from fourfold.stats.cached import cached
-from fourfold.stats.segments import Segments, totals
+from fourfold.stats.codes import totals
+from fourfold.stats.segments import Segments
 from fourfold.stats.variance import kish
 
 

@@ -90,8 +90,8 @@ def tune(
             clusters = None if predictions.cluster is None else Units.of(predictions.cluster)
             fold = deal(prints(), predictions.label, clusters, OWN_FOLDS)
         for k in np.flatnonzero(np.bincount(fold)):
-            held = fold == k
-            inner = choose(predictions.take(~held), rule, metrics)
+            held = np.flatnonzero(fold == k)
+            inner = choose(predictions.take(fold != k), rule, metrics)
             decided[held] = classes_by(predictions.score[held], inner.threshold)
             if inner.note and not choice.note:
                 notes.append("For some folds, the other folds' rows could not meet the rule.")

@@ -1,18 +1,27 @@
 """The long table: one row for each slice and metric."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import polars as pl
 
 from fourfold.metrics.estimate import counts_on
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.performance import side_estimates
-from fourfold.metrics.predictions import Predictions
-from fourfold.metrics.sample import sliced
+from fourfold.metrics.predictions import Array, Predictions
+from fourfold.metrics.sample import Sample
 from fourfold.metrics.slices import Slicing
 from fourfold.records.performance import Counts, Estimate, Performance
+from fourfold.stats.codes import totals
+from fourfold.stats.ordering import order_of
+from fourfold.stats.segments import Segments
 
 ALL, BY_CLASS = "all", "(class)"
+_ROWS_AT_ONCE = 1 << 17
+"""Enough to spread the cost of each call over many slices, and few enough to stay in the cache."""
+_THREADS = 2
+"""More would mostly wait for Python's lock."""
 SCHEMA = {
     "slice": pl.String,
     "metric": pl.String,
@@ -43,14 +52,32 @@ def slice_lines(
     slicing: Slicing,
     metrics: Iterable[Metric],
     intervals: bool = True,
-) -> Iterator[Line]:
+) -> list[Line]:
     codes, names = slicing
-    for present, sample in sliced(predictions, codes, len(names)):
+    sizes = totals(codes, len(names))
+    order, bounds = order_of(codes, len(names)), Segments.of(sizes).bounds
+
+    def lines_of(batch: Array) -> list[Line]:
+        rows = order[bounds[batch[0]] : bounds[batch[-1] + 1]].astype(np.intp)
+        sample = Sample(predictions.take(rows), Segments.of(sizes[batch]))
         found = {metric.name: side_estimates(sample, metric, intervals) for metric in metrics}
-        counts = counts_on(sample) if predictions.task == "binary" else [None] * len(present)
-        for k, rows in enumerate(sample.segments.sizes.tolist()):
+        counts = counts_on(sample) if predictions.task == "binary" else [None] * len(batch)
+        lines: list[Line] = []
+        for k, size in enumerate(sample.segments.sizes.tolist()):
             estimates = {name: each[k] for name, each in found.items()}
-            yield from _lines(names[present[k]], by, rows, estimates, counts[k])
+            lines += _lines(names[batch[k]], by, size, estimates, counts[k])
+        return lines
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        batches = pool.map(lines_of, _batches(sizes, len(predictions.classes)))
+        return [line for lines in batches for line in lines]
+
+
+def _batches(sizes: Array, classes: int) -> list[Array]:
+    """The slices that have rows, a few at a time. A confusion matrix counts like so many rows."""
+    present = np.flatnonzero(sizes)
+    load = np.cumsum(sizes[present] + classes**2) // _ROWS_AT_ONCE
+    return [present[load == one] for one in np.unique(load)]
 
 
 def _lines(

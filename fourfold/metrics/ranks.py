@@ -7,6 +7,7 @@ import numpy as np
 from fourfold.metrics.cells import Cells
 from fourfold.metrics.predictions import Array
 from fourfold.stats.cached import cached
+from fourfold.stats.ordering import rising
 from fourfold.stats.segments import Segments
 
 UNDER, TIED, POSITIVE = 0, 1, 2
@@ -24,25 +25,20 @@ class Ranks(Cells):
     score: Array
 
     @cached
-    def order(self) -> Array:
-        orders = [np.argsort(self.score[at]) for at in self.segments.slices]
-        order = orders[0] if len(orders) == 1 else np.concatenate(orders)
-        order += self.segments.each(self.segments.bounds[:-1])
-        return order
-
-    @cached
     def ordered(self) -> tuple[Array, Array]:
         """The scores, rising, and which are of positive rows. Of equals, negatives come first."""
         if self.score.min(initial=0) >= 0:
             return _by_magnitude(self.score, self.positive, self.segments)
         under = self.score < 0
         lower, upper = self.segments.kept(under), self.segments.kept(~under)
-        depths, negative = _by_magnitude(*_at(under, self.score, ~self.positive), lower)
-        heights, positive = _by_magnitude(*_at(~under, self.score, self.positive), upper)
+        below, above = under.nonzero()[0], (~under).nonzero()[0]
+        depths, negative = _by_magnitude(self.score[below], ~self.positive[below], lower)
+        heights, positive = _by_magnitude(self.score[above], self.positive[above], upper)
+        del below, above
 
-        def joined(falling: Array, rising: Array) -> Array:
+        def joined(falling: Array, climbing: Array) -> Array:
             pairs = zip(lower.slices, upper.slices, strict=True)
-            return np.concatenate([p for a, b in pairs for p in (falling[a][::-1], rising[b])])
+            return np.concatenate([p for a, b in pairs for p in (falling[a][::-1], climbing[b])])
 
         return joined(np.negative(depths, out=depths), heights), joined(~negative, positive)
 
@@ -58,22 +54,24 @@ class Ranks(Cells):
     @cached
     def _table(self) -> tuple[Array, Segments]:
         """The number of rows in each cell, and the segments of the columns."""
-        positive, starts, stops = self.ordered[1], self.starts, self.segments.bounds[1:]
-        # Among the ordered rows: where each column's positives begin and end.
+        # Each segment gets a last row, positive and of infinite score, which is not counted.
+        positive = self.segments.closed(self.ordered[1])
+        starts = np.append(self.segments.closed(self.starts), True)
         leads = positive.copy()
         leads[1:] &= starts[1:-1] | ~positive[:-1]
-        levels = self.segments.kept(leads)
-        first = levels.closed(leads.nonzero()[0], stops)
-        end = levels.closed((positive & starts[1:]).nonzero()[0], stops - 1)
+        columns = Segments.of(self.segments.sizes + 1).kept(leads)
+        # Where each column's positives begin and end.
+        first, end = leads.nonzero()[0], (positive & starts[1:]).nonzero()[0]
         end += 1
         under, tied, hits = counts = np.zeros((3, len(first)))
         np.subtract(end, first, out=hits)
+        hits[columns.bounds[1:] - 1] = 0
         if len(shared := (~starts[first]).nonzero()[0]):
             ties = (starts[:-1] & ~starts[1:]).nonzero()[0]
             tied[shared] = first[shared] - ties[ties.searchsorted(first[shared]) - 1]
         first[1:] -= end[:-1]
         np.subtract(first, tied, out=under)
-        return counts, Segments.of(levels.sizes + 1)
+        return counts, columns
 
     @property
     def columns(self) -> Segments:
@@ -98,18 +96,14 @@ class Ranks(Cells):
     def _locate(self) -> Array:
         under, tied, hits = self._count()
         width = len(under)
-        # `order` mixes tied rows, so all are put with the negatives and the positives moved down.
+        narrow = np.min_scalar_type(3 * width)
+        # The order mixes tied rows, so all are put with the negatives and the positives moved down.
         sizes = np.stack((under, tied + hits), axis=1, dtype=np.intp, casting="unsafe")
-        negatives = np.arange(2 * width).reshape(2, width).T
-        cells = np.empty(len(self.score), dtype=np.intp)
-        cells[self.order] = np.repeat(negatives, sizes.ravel())
-        cells += self.positive * width
+        negatives = np.arange(2 * width, dtype=narrow).reshape(2, width).T
+        cells = np.empty(len(self.score), dtype=narrow)
+        cells[rising(self.score, self.segments)] = np.repeat(negatives, sizes.ravel())
+        cells += self.positive * narrow.type(width)
         return cells
-
-
-def _at(marks: Array, *arrays: Array) -> tuple[Array, Array]:
-    places = marks.nonzero()[0]
-    return arrays[0][places], arrays[1][places]
 
 
 def _by_magnitude(values: Array, marks: Array, segments: Segments) -> tuple[Array, Array]:

@@ -6,6 +6,7 @@ from fourfold.metrics.metric import Influence, Reading, centred, mean_of, nothin
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.sample import Sample
 from fourfold.stats.intervals import Z
+from fourfold.stats.ordering import rising
 
 _ROUNDING = 1e-12
 
@@ -78,16 +79,10 @@ def _ratio_of_means(sample: Sample, top: Array, bottom: Array, offset: float = 0
 
 
 def median_ae(sample: Sample) -> Reading:
-    misses, segments, weight = np.abs(sample.error), sample.segments, sample.weight
+    misses, segments = np.abs(sample.error), sample.segments
     units = sample.size if sample.clusters is None else sample.clusters.effective
     reach = np.minimum(Z / 2 / np.sqrt(units), 0.5)
-    shares = 0.5 + np.outer(reach, (-1, 0, 1))
-    low, median, high = np.transpose(
-        [
-            _quantiles(misses[at], None if weight is None else weight[at], shares[k])
-            for k, at in enumerate(segments.slices)
-        ]
-    )
+    low, median, high = _quantiles(sample, misses, 0.5 + np.outer(reach, (-1, 0, 1))).T
 
     def influence() -> Influence:
         """Woodruff's: the error of the share under the median, over the density there."""
@@ -100,14 +95,18 @@ def median_ae(sample: Sample) -> Reading:
     return Reading(median, influence)
 
 
-def _quantiles(values: Array, weight: Array | None, shares: Array) -> Array:
-    """A share that falls between two values gives their mean."""
-    if not len(values):
-        return shares * np.nan
-    if weight is None:
-        values, passed = np.sort(values), np.arange(1.0, len(values) + 1)
+def _quantiles(sample: Sample, values: Array, shares: Array) -> Array:
+    """`shares` has a row for each segment. One that falls between two values gives their mean."""
+    if sample.weight is None:
+        values, passed = values.copy(), np.ones(sample.rows)
+        sample.segments.sort(values)
     else:
-        order = np.argsort(values)
-        values, passed = values[order], np.cumsum(weight[order])
-    sides = np.add.outer([-_ROUNDING, _ROUNDING], shares) * passed[-1]
-    return np.asarray(values.take(passed.searchsorted(sides), mode="clip").sum(axis=0) / 2)
+        order = rising(values, sample.segments)
+        values, passed = values[order], sample.weight[order].astype(np.float64, copy=False)
+    sample.segments.accumulate(passed)
+    found = np.full(shares.shape, np.nan)
+    for k in np.flatnonzero(sample.segments.sizes):
+        at = sample.segments.slices[k]
+        sides = np.add.outer([-_ROUNDING, _ROUNDING], shares[k]) * passed[at][-1]
+        found[k] = values[at].take(passed[at].searchsorted(sides), mode="clip").sum(axis=0) / 2
+    return found

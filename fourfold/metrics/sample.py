@@ -1,6 +1,5 @@
 """Predictions with the work that metrics share, done once and only when asked for."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +8,12 @@ from fourfold.metrics.cells import Confusion, Margins
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.ranks import Ranks
 from fourfold.stats.cached import cached
-from fourfold.stats.segments import Segments, order_of, totals
+from fourfold.stats.ordering import order_of
+from fourfold.stats.segments import Segments
 from fourfold.stats.variance import Units, effective_size
 
 _SUM_TOLERANCE = 0.031
 """How far a row of probabilities, rounded to two decimals, is taken to miss a sum of 1."""
-_ROWS_AT_ONCE = 1 << 17
-"""Enough to spread the cost of each call over many slices, and few enough to stay in the cache."""
 
 
 def are_probabilities(score: Array | None) -> bool:
@@ -132,17 +130,3 @@ class Sample:
         one = Sample(binary, self.segments)
         one.clusters, one.folds = self.clusters, self.folds
         return one
-
-
-def sliced(
-    predictions: Predictions, codes: Array, kinds: int
-) -> Iterator[tuple[list[int], Sample]]:
-    """The codes that have rows, a few at a time, with a segment for each."""
-    sizes = totals(codes, kinds)
-    present = sizes.nonzero()[0]
-    order, bounds = order_of(codes, kinds), Segments.of(sizes[present]).bounds
-    # A confusion matrix takes memory whatever its rows.
-    load = np.cumsum(sizes[present] + len(predictions.classes) ** 2) // _ROWS_AT_ONCE
-    for at in Segments.of(np.unique_counts(load).counts).slices:
-        rows = order[bounds[at.start] : bounds[at.stop]].astype(np.intp)
-        yield present[at].tolist(), Sample(predictions.take(rows), Segments.of(sizes[present[at]]))

@@ -8,7 +8,9 @@ import polars as pl
 
 from fourfold.data.table import Positions, Table
 from fourfold.metrics.predictions import Array
-from fourfold.stats.segments import Segments, order_of, renumbered, totals
+from fourfold.stats.codes import renumbered, totals
+from fourfold.stats.ordering import order_of
+from fourfold.stats.segments import Segments
 
 MISSING, OTHER = "(missing)", "(other)"
 MOST_VALUES = 500
@@ -60,11 +62,11 @@ def slicing(columns: Iterator[tuple[str, pl.Series]], classes: int) -> Slicing:
     kept = np.sort(np.argsort(-counts, kind="stable")[:most])
     rows = zip(*(part.gather(kept).to_list() for part in parts), strict=True)
     names = [", ".join(map(_named, titles, labels, row)) for row in rows]
-    if len(counts) > most:
-        names.append(", ".join(f"{title}={OTHER}" for title in titles))
-    final = np.full(len(counts), most, dtype=np.int16)
-    final[kept] = np.arange(len(kept))
-    return final[codes], tuple(names)
+    if len(counts) <= most:
+        return codes.astype(np.int16), tuple(names)
+    pooled = np.full(len(counts), most, dtype=np.int16)
+    pooled[kept] = np.arange(most)
+    return pooled[codes], (*names, ", ".join(f"{title}={OTHER}" for title in titles))
 
 
 def members(codes: Array, names: Sequence[str]) -> Iterator[tuple[str, Array]]:

@@ -11,6 +11,7 @@ from fourfold.metrics.metric import Formula, Reading
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.ranks import Ranks
 from fourfold.records.performance import SweepPoint
+from fourfold.stats.ordering import rising
 
 _THRESHOLDS_AT_ONCE = 1 << 16
 _NARROW_COUNTS = range(1 << 24, 1 << 30)
@@ -39,21 +40,20 @@ class Sweep:
     @classmethod
     def of(cls, ranks: Ranks) -> "Sweep":
         (scores, positive), starts = ranks.ordered, ranks.starts
-
-        def distinct(values: Array) -> Array:
-            return values if starts.all() else values[starts[: len(values)]]
-
-        if ranks.weight is None:
-            dtype = np.int32 if len(scores) in _NARROW_COUNTS else np.int64
-            tp = distinct(_from_top(positive, dtype))
-            fp = distinct(np.arange(len(scores), -1, -1, dtype=dtype))
-            fp -= tp
-        else:
-            weight, positive = ranks.weight[ranks.order], ranks.positive[ranks.order]
-            tp, fp = (
-                distinct(_from_top(weight * side, np.float64)) for side in (positive, ~positive)
-            )
-        return cls(distinct(scores), tp, fp)
+        dtype: type = np.int32 if len(scores) in _NARROW_COUNTS else np.int64
+        weight = ranks.weight
+        if weight is not None:
+            order = rising(ranks.score, ranks.segments)
+            positive, weight, dtype = ranks.positive[order], weight[order], np.float64
+        # One block of memory, since getting fresh memory takes longer than filling it.
+        counts: Array = np.empty((2, len(starts)), dtype=dtype)
+        counts[0, :-1], counts[1, :-1], counts[:, -1] = positive, ~positive, 0
+        if weight is not None:
+            counts[:, :-1] *= weight
+        np.cumsum(counts[:, ::-1], axis=1, out=counts[:, ::-1])
+        if starts.all():
+            return cls(scores, *counts)
+        return cls(scores[starts[:-1]], *(side[starts] for side in counts))
 
     @property
     def fn(self) -> Array:
@@ -61,8 +61,10 @@ class Sweep:
 
     def frame(self) -> pl.DataFrame:
         tp, fp = self.tp[:-1], self.fp[:-1]
-        counts = {"tp": tp, "fp": fp, "fn": self.tp[0] - tp, "tn": self.fp[0] - fp}
-        return pl.DataFrame({"threshold": self.thresholds, **counts})
+        fn, tn = np.empty((2, len(tp)), dtype=tp.dtype)
+        np.subtract(self.tp[0], tp, out=fn)
+        np.subtract(self.fp[0], fp, out=tn)
+        return pl.DataFrame({"threshold": self.thresholds, "tp": tp, "fp": fp, "fn": fn, "tn": tn})
 
     def margins(self, at: slice) -> Margins:
         tp, fp = self.tp[at].astype(np.float64), self.fp[at].astype(np.float64)
@@ -93,11 +95,3 @@ class Sweep:
             fp=self.fp[at].item(),
             fn=(self.tp[0] - self.tp[at]).item(),
         )
-
-
-def _from_top(values: Array, dtype: type) -> Array:
-    """The sum of each value and all that follow it, and then 0."""
-    sums: Array = np.empty(len(values) + 1, dtype=dtype)
-    sums[:-1], sums[-1] = values, 0
-    np.cumsum(sums[::-1], out=sums[::-1])
-    return sums

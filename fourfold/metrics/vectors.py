@@ -64,14 +64,15 @@ def _is_finite(values: pl.Series) -> bool:
 
 
 def _typed(name: str, array: Array) -> pl.Series:
-    if array.dtype.kind in "SO":
-        cells = [_plain(cell) for cell in array.tolist()]
-        if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells):
+    if array.dtype.kind in "SOU":
+        cells = array.tolist()
+        kinds = set(map(type, cells))
+        if any(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
             raise DataError(f"{name}: give one number or word for each row.")
-        return pl.Series(cells, strict=False)
+        return pl.Series(cells if kinds == {str} else list(map(_plain, cells)), strict=False)
     if array.dtype.kind == "M":
         return pl.Series(array.astype("datetime64[us]"))
-    if array.dtype.kind not in "biufU":
+    if array.dtype.kind not in "biuf":
         raise DataError(f"{name}: give numbers or words, not {array.dtype}.")
     return pl.Series(array)
 

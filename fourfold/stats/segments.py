@@ -10,9 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from fourfold.stats.cached import cached
 
 Array = NDArray[Any]
-_STRETCH = 1 << 16
-_SPARSEST = 4
-"""Up to so many possible codes for each row, counting them is quicker than sorting them."""
 
 
 @dataclass(frozen=True)
@@ -80,10 +77,10 @@ class Segments:
         for at in self.slices:
             values[at].sort()
 
-    def closed(self, values: Array, ends: Array) -> Array:
-        """The values, with one more at the end of each segment."""
-        pairs = zip(self.slices, ends[:, None], strict=True)
-        return np.concatenate([part for at, end in pairs for part in (values[at], end)])
+    def closed(self, marks: Array) -> Array:
+        """The marks, with one more that is set at the end of each segment."""
+        end = np.ones(1, dtype=np.bool_)
+        return np.concatenate([part for at in self.slices for part in (marks[at], end)])
 
     def kept(self, marks: Array) -> "Segments":
         """The segments of the marked rows alone."""
@@ -93,37 +90,3 @@ class Segments:
 def dot(a: Array, b: Array) -> float:
     """The sum of products. BLAS would split it among threads, and so vary in its last bits."""
     return float(np.einsum("i,i->", a.ravel(), b.ravel(), dtype=np.float64))
-
-
-def totals(codes: Array, kinds: int, values: Array | None = None) -> Array:
-    """For each code, its rows or their values' sum. NumPy copies the codes, so it gets a few."""
-    stretch = max(_STRETCH, _SPARSEST * kinds)
-    found = np.bincount(codes[:stretch], None if values is None else values[:stretch], kinds)
-    for start in range(stretch, len(codes), stretch):
-        at = slice(start, start + stretch)
-        found += np.bincount(codes[at], None if values is None else values[at], kinds)
-    return found
-
-
-def renumbered(codes: Array) -> tuple[Array, Array, Array]:
-    """Integers as indices into their distinct values; those values, rising; and their counts."""
-    top = int(codes.max(initial=0))
-    if codes.min(initial=0) < 0 or top > _SPARSEST * len(codes):
-        values, dense, counts = np.unique(codes, return_inverse=True, return_counts=True)
-        return dense, values, counts
-    counts = totals(codes, top + 1)
-    values = counts.nonzero()[0]
-    if len(values) < len(counts):
-        codes = (np.cumsum(counts > 0) - 1).astype(codes.dtype)[codes]
-    return codes, values, counts[values]
-
-
-def order_of(codes: Array, kinds: int) -> Array:
-    """The stable order of small integers. Sorting them with their positions is the quickest."""
-    shift = len(codes).bit_length()
-    keys = codes.astype(np.promote_types(np.uint32, np.min_scalar_type(kinds << shift)))
-    keys <<= shift
-    keys |= np.arange(len(keys), dtype=np.min_scalar_type(len(keys)))
-    keys.sort()
-    keys &= (1 << shift) - 1
-    return keys

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fourfold.stats.segments import Array, Segments, dot, renumbered
-
-__all__ = ["Spread", "Units", "dot", "effective_size", "overlap_factor", "spread_of"]
+from fourfold.stats.codes import renumbered
+from fourfold.stats.segments import Array, Segments
 
 
 @dataclass(frozen=True)

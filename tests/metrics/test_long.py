@@ -22,7 +22,7 @@ DESIGNS = {
 @pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("task", TASKS)
 def test_slices_measured_together_are_as_if_each_stood_alone(task, design, monkeypatch):
-    monkeypatch.setattr("fourfold.metrics.sample._ROWS_AT_ONCE", 200)
+    monkeypatch.setattr("fourfold.metrics.long._ROWS_AT_ONCE", 200)
     p, metrics = sample(task, ROWS, weighted=True, tied=True), MetricSet(task, 2, Cost(fp=1, fn=5))
     codes = np.random.default_rng(0).choice([0, 3, 7], ROWS)
     # A slice of one row, one of weight 0, one of a single class, and one without rows.
