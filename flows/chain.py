@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from fourfold.checks.gate import will_pass
+from fourfold.checks.helper import has_helper
 from fourfold.config.models import Kind
 from fourfold.config.root import Config
 from fourfold.faults import DataError
@@ -56,26 +57,30 @@ def check_only(stages: Stages, config: Config, out: Path) -> Result:
     """What a run would say of the data. It has no folder, since nothing is stored."""
     with open_workspace(out) as work:
         reference = find_reference(work.out, config.name, work.scratch)
-        checked = _judged(check_data(stages, work, config, reference))
+        checked = check_data(stages, work, config, reference, goes_on=False)
         return replace(describe_data(work, checked, stages.finished), run_id="", run_dir="")
 
 
 def check_data(
-    stages: Stages, work: Workspace, config: Config, reference: Result | None
+    stages: Stages, work: Workspace, config: Config, reference: Result | None, goes_on: bool = True
 ) -> Checked:
     """Load, validate and split, as far as the data allows.
 
-    Great Expectations takes longer to start than supplied predictions take to measure. So if
-    nothing is to be trained and the data looks sound, the gate is left at work: see `_judged`.
+    If the run `goes_on`, it fills the seconds that the helper needs to start. With models to train,
+    it imports their library. With none, and data that looks sound, it leaves the gate at work and
+    measures meanwhile: see `_judged`.
     """
     cache, so_far = work.cache, Checked(config)
     try:
         table = stages.run("load", data.load, cache, config)
         config, used = stages.run("resolve", data.resolve, cache, config, table).get()
-        validating = stages.start("validate", data.validate, cache, config, table, used)
+        # Without a helper, two threads would be importing SciPy at once.
+        fills_wait = goes_on and has_helper()
+        arguments = (cache, config, table, used, fills_wait and bool(used))
+        validating = stages.start("validate", data.validate, *arguments)
         so_far = Checked(config, table, validating=validating)
         is_small = table.get().rows <= MOST_ROWS_TO_OVERLAP
-        if not (is_small and will_pass(table.get(), config.checks, used)):
+        if not (fills_wait and is_small and will_pass(table.get(), config.checks, used)):
             so_far = _judged(so_far)
         so_far = so_far.adding(against_reference(stages, work, config, table, reference))
         if so_far.refusal:

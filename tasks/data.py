@@ -13,6 +13,7 @@ from fourfold.data.source import open_source
 from fourfold.data.table import Table
 from fourfold.experiments.factors import specs_of
 from fourfold.gates.rules import check_rules
+from fourfold.models.libraries import library
 from fourfold.models.spec import columns_used
 from fourfold.records.checks import Check
 from fourfold.records.table import SplitMode
@@ -43,11 +44,17 @@ def resolve(cache: Cache, config: Config, table: Handle[Table]) -> Handle[tuple[
 
 
 def validate(
-    cache: Cache, config: Config, table: Handle[Table], used: Used
+    cache: Cache, config: Config, table: Handle[Table], used: Used, will_train: bool
 ) -> Handle[gate.Validation]:
+    def make(_: Path) -> gate.Validation:
+        if will_train:
+            # This fills the wait for the helper, which is importing Great Expectations.
+            library("sklearn.linear_model")
+        return gate.validate(table.get(), checks, used)
+
     checks, suite = config.checks, Path(config.checks.suite or "")
     inputs = (table, checks, used, suite.read_bytes().hex() if suite.is_file() else None)
-    return cache.get("validate", inputs, lambda _: gate.validate(table.get(), checks, used))
+    return cache.get("validate", inputs, make)
 
 
 def split(

@@ -66,6 +66,10 @@ def helping() -> Iterator[None]:
         helper.dismiss()
 
 
+def has_helper() -> bool:
+    return bool(_WAITING)
+
+
 def _is_imported() -> bool:
     return "great_expectations" in sys.modules
 

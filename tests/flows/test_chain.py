@@ -123,6 +123,7 @@ SUPPLIED = pl.DataFrame({"y": [0, 1] * 20, "p": [0.2, 0.7] * 20, "id": [*range(3
 
 def test_sound_supplied_scores_are_measured_while_the_gate_is_at_work(tmp_path, monkeypatch):
     measured, validate, evaluate_models = threading.Event(), gate.validate, chain.evaluate_models
+    monkeypatch.setattr(chain, "has_helper", lambda: True)
     monkeypatch.setattr(stages, "cpu_count", lambda: 2)
     monkeypatch.setattr(gate, "validate", lambda *given: measured.wait(60) and validate(*given))
     monkeypatch.setattr(
@@ -134,6 +135,7 @@ def test_sound_supplied_scores_are_measured_while_the_gate_is_at_work(tmp_path, 
 
 @pytest.mark.parametrize("forecast", [gate.will_pass, lambda *_: True])
 def test_the_gate_has_the_last_word(tmp_path, monkeypatch, forecast):
+    monkeypatch.setattr(chain, "has_helper", lambda: True)
     monkeypatch.setattr(chain, "will_pass", forecast)
     with pytest.raises(fourfold.DataError, match="not unique") as caught:
         fourfold.evaluate(SUPPLIED, target="y", score="p", settings={"data.id": "id"}, out=tmp_path)
