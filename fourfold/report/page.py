@@ -15,7 +15,7 @@ from fourfold.records.gates import PastRun
 from fourfold.records.performance import Estimate
 from fourfold.records.result import Result
 from fourfold.report import tables
-from fourfold.report.figures import Figures, read_figures
+from fourfold.report.figures import Figures
 from fourfold.report.rendering import as_json, render
 
 STATIC = Path(__file__).parent / "static"
@@ -38,10 +38,9 @@ def write_report(
     config: Config,
     folder: Path,
     past: Sequence[PastRun],
-    figures: Mapping[str, Figures] | None = None,
+    figures: Mapping[str, Figures],
 ) -> None:
     """`folder` holds the run's other files; `past` are the config's earlier runs."""
-    figures = figures or read_figures(result, folder, config.report.examples)
     metrics = MetricSet.of(config) if figures else None
     trend = _trend(result, past)
     script = "\n".join(_static(name) for name in SCRIPTS)
