@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from fourfold.flows.serving.connection import Connection
     from fourfold.records.result import Result
 
+FOR_A_FLOW_RUN = (
+    "fourfold.flows.chain",
+    "fourfold.flows.serving.flow_runs",
+    "fourfold.flows.artifacts",
+)
+
 
 @dataclass(frozen=True)
 class Request:
@@ -67,12 +73,11 @@ def run_direct(request: Request) -> "Result":
 
 def _run_with_prefect(connection: "Connection", request: Request) -> "Result":
     request.read_config()
-    slow = ("fourfold.flows.serving.flow_runs", "fourfold.flows.chain", "fourfold.flows.artifacts")
     if connection.server:
-        # It starts in the time of these imports and the helper's together, if it has a core.
-        preload(*slow)
+        # Given a core of its own, it starts in the time of these imports and then the helper's.
+        preload(*FOR_A_FLOW_RUN)
     with helping():
-        preload(*slow)
+        preload(*FOR_A_FLOW_RUN)
         from fourfold.flows.serving.flow_runs import evaluate
 
         parameters = {

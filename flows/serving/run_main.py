@@ -7,13 +7,14 @@ import threading
 from uuid import UUID
 
 from fourfold.checks.helper import helping
+from fourfold.flows.launch import FOR_A_FLOW_RUN
 from fourfold.importing import preload
 
 
 def main() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with helping():
-        preload("fourfold.flows.serving.flow_runs", "fourfold.flows.chain")
+        preload(*FOR_A_FLOW_RUN)
         from prefect import get_client
 
         from fourfold.flows.serving.flow_runs import execute

@@ -19,8 +19,12 @@ COMMANDS = (
 """Each is a click command of that name, in a module of that name that imports little at its top."""
 RARE_FULL_COLLECTIONS = (700, 10, 1000)
 """By default, a fifth of the time of imports goes into searching old modules for garbage."""
-SHORT_SPIN = "18"
-"""NumPy's idle threads spin for two to this power of cycles: by default, a tenth of a second."""
+LEAN_LIBRARIES = {
+    # NumPy's idle threads spin for two to this power of cycles: by default, a tenth of a second.
+    "OPENBLAS_THREAD_TIMEOUT": "18",
+    # Looking for them reads the metadata of every installed package.
+    "PYDANTIC_DISABLE_PLUGINS": "1",
+}
 INTERRUPTED = 128 + signal.SIGINT
 
 
@@ -73,7 +77,8 @@ def main() -> NoReturn:
         # Libraries warn programmers, with lines of source. What users must know is in the checks.
         warnings.simplefilter("ignore")
     gc.set_threshold(*RARE_FULL_COLLECTIONS)
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", SHORT_SPIN)
+    for name, value in LEAN_LIBRARIES.items():
+        os.environ.setdefault(name, value)
     status = exit_status()
     if status == INTERRUPTED:
         # A thread inside a model's native code cannot be stopped, and would hold up the exit.
