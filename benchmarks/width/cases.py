@@ -67,9 +67,13 @@ def stored_runs(bench: Bench) -> Iterator[Cell]:
     """The first listing builds the index that runs keep up to date, and so is not timed."""
     rows = min(PLAIN.sizes)
     table = _prepare(bench, "stored-runs", "plain", PLAIN, rows)
-    STEPS["run, a hypothesis"](table)
-    multiply_runs(table.folder / "runs", "hypothesis")
-    STEPS["history"](table)
+    try:
+        STEPS["run, a hypothesis"](table)
+        multiply_runs(table.folder / "runs", "hypothesis")
+        STEPS["history"](table)
+    except CommandError as error:
+        # Each step below then fails too, and the other cases go on.
+        print(error, file=sys.stderr)
     steps = [("run again", STEPS["run, a hypothesis"]), ("compare", command("compare"))]
     steps += _named("history", "show", "accept", "ledger", "load()")
     return _time(table, "stored-runs", rows, steps)
