@@ -26,8 +26,18 @@ def train_each(
         models.train_fold,
         {name: [(cache, spec, k, rows) for k in range(count)] for name, spec in specs.items()},
     )
-    threads = stages.threads(sum(spec.kind != "dummy" for spec in specs.values()))
-    calls = {name: (cache, spec, folds[name], rows, threads) for name, spec in specs.items()}
+    share = stages.threads(sum(spec.kind != "dummy" for spec in specs.values()))
+    # A forest is the last to end, and its threads lose nothing by sharing a core till then.
+    calls = {
+        name: (
+            cache,
+            spec,
+            folds[name],
+            rows,
+            stages.cores if spec.kind == "random_forest" else share,
+        )
+        for name, spec in specs.items()
+    }
     return stages.each(f"{prefix}train", models.train, calls)
 
 

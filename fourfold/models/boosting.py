@@ -12,6 +12,7 @@ from scipy import sparse
 from fourfold.config.models import ModelSpec
 from fourfold.faults import ConfigError
 from fourfold.metrics.predictions import Array
+from fourfold.models.defaults import MANY_ROWS, boosting_depth
 from fourfold.models.lesson import Lesson, Matrix, Params
 from fourfold.models.libraries import library
 from fourfold.models.parameters import check_names, plainly
@@ -46,8 +47,6 @@ _UNWATCHED_ROUNDS = 100
 _LEAST_WATCHED = 10
 _COLUMN_TO_TERM = 50
 """A tree samples its features; an ordinary column is this many times as likely as a term."""
-_LARGE = 50_000
-"""From this many rows, a tenth is enough to watch, and a refit with it would add little."""
 
 
 @dataclass(frozen=True)
@@ -173,18 +172,16 @@ def check_boosting(key: str, spec: ModelSpec, classes: int) -> None:
 
 def _defaults(lesson: Lesson) -> dict[str, Any]:
     rows, width = lesson.x.shape
+    has_text, only_text = bool(lesson.is_term.any()), bool(lesson.is_term.all())
     defaults = _objective(lesson.truth.classes) | {
-        "learning_rate": 0.08 if rows < _LARGE else 0.22,
-        "max_depth": 4 if rows < 5_000 else 6 if rows < _LARGE else 8,
-        "subsample": 0.8 if rows < _LARGE else 1.0,
+        "learning_rate": 0.08 if rows < MANY_ROWS else 0.22,
+        "max_depth": boosting_depth(rows, has_text, only_text),
+        "subsample": 0.8 if rows < MANY_ROWS else 1.0,
         "colsample_bylevel": 1.0 if width < 5 else 0.65,
     }
-    if lesson.is_term.any():
-        # A term splits off few rows, so many small trees do more than a few deep ones.
-        is_alone = lesson.is_term.all()
+    if has_text:
         defaults |= {
-            "learning_rate": 0.3 if is_alone else 0.15,
-            "max_depth": 3 if is_alone else 4,
+            "learning_rate": 0.3 if only_text else 0.15,
             "colsample_bytree": min(1.0, (_TERMS_PER_TREE + (~lesson.is_term).sum()) / width),
             "colsample_bylevel": 1.0,
         }
@@ -210,7 +207,8 @@ def fit_boosting(spec: ModelSpec, lesson: Lesson) -> Boosted:
 
     most = min(_MOST_ROUNDS, max(_PATIENCE, _MOST_TREES // max(truth.classes, 1)))
     booster, rounds = None, given.get("n_estimators", min(most, _UNWATCHED_ROUNDS))
-    is_large = len(truth) >= _LARGE or truth.classes > _MANY_CLASSES
+    # With many rows a tenth is enough to watch, and a refit with it would add little.
+    is_large = len(truth) >= MANY_ROWS or truth.classes > _MANY_CLASSES
     watched = truth.places(seed) > (0.9 if is_large else 0.8)
     wants_stopping = "n_estimators" not in given or "early_stopping_rounds" in given
     if wants_stopping and watched.sum() >= _LEAST_WATCHED:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fourfold.config.models import Kind, ModelSpec
-from fourfold.models import boosting, estimators, linear, trees
+from fourfold.models import boosting, estimators, growing, linear
 from fourfold.models.layout import ADDITIVE, TREES, Layout
 from fourfold.models.lesson import Learner, Lesson, Output
 
@@ -24,8 +24,8 @@ FAMILIES: dict[Kind, Family] = {
     "linear": Family(
         linear.fit_linear, linear.check_linear, lambda _: ADDITIVE, linear.is_linear_seeded
     ),
-    "decision_tree": Family(trees.fit_tree, trees.check_trees),
-    "random_forest": Family(trees.fit_forest, trees.check_trees),
+    "decision_tree": Family(growing.fit_tree, growing.check_trees),
+    "random_forest": Family(growing.fit_forest, growing.check_trees),
     "xgboost": Family(boosting.fit_boosting, boosting.check_boosting),
     "sklearn": Family(
         estimators.fit_sklearn,

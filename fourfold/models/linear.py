@@ -28,7 +28,7 @@ class Linear:
 
     @classmethod
     def of(cls, estimator: Any, lesson: Lesson) -> "Linear":
-        coefficients = np.atleast_2d(estimator.coef_).T
+        coefficients = np.atleast_2d(estimator.coef_).T.astype(np.float64)
         intercepts = np.zeros(coefficients.shape[1]) + estimator.intercept_
         if lesson.truth.classes == 2:
             coefficients = np.column_stack([np.zeros_like(coefficients), coefficients])
@@ -75,11 +75,16 @@ def _is_lasso(params: Params) -> bool:
 def fit_linear(spec: ModelSpec, lesson: Lesson) -> Linear:
     x, classes = lesson.x, lesson.truth.classes
     is_small = x.shape[1] * (classes if classes > 2 else 1) <= _MOST_FOR_CHOLESKY
-    if sparse.issparse(x) and is_small and x.nnz > _DENSE_SHARE * x.shape[0] * x.shape[1]:
-        x = x.toarray()
+    if sparse.issparse(x):
+        x.eliminate_zeros()
+        if is_small and x.nnz > _DENSE_SHARE * x.shape[0] * x.shape[1]:
+            x = x.toarray()
     defaults: dict[str, object] = {"tol": 1e-6}
     if classes:
         solver = "newton-cholesky" if is_small else "newton-cg"
         defaults = {"solver": "saga" if _is_lasso(spec.params) else solver, "max_iter": 1_000}
+        if not (is_small or spec.params.keys() & {"solver", "tol"}):
+            # Twice as fast, and the default tolerance is far coarser than the rounding.
+            x = x.astype(np.float32)
     estimator = build(_estimator(classes), {**defaults, **spec.params}, lesson)
     return Linear.of(estimator.fit(x, lesson.truth.label, sample_weight=lesson.weight), lesson)

@@ -19,8 +19,11 @@ _CALENDAR = {
     "day": (32, lambda time: time.dt.day()),
     "weekday": (8, lambda time: time.dt.weekday()),
     "hour": (24, lambda time: time.dt.hour()),
+    "clock": (86_400, lambda time: time.dt.time().to_physical() / 1e9),
 }
-"""Each part of a time, with a bound on its values."""
+"""Each part of a time, with a bound on its values. The clock counts seconds from midnight."""
+_ADDITIVE_PARTS = ("month", "weekday", "hour")
+_TREE_PARTS = ("month", "day", "weekday", "clock")
 _ROWS_PER_CALENDAR_VALUE = 20
 """With fewer rows than this, a column for each month or hour would fit only noise."""
 
@@ -59,7 +62,11 @@ class Number:
 
 @dataclass(frozen=True)
 class Time:
-    """A trend, held level outside the training period, and the calendar parts that vary."""
+    """A trend, held level outside the training period, and the calendar parts that vary.
+
+    Beside the clock the trend counts whole days, so that a tree can split on the date and on the
+    time of day apart.
+    """
 
     trend: Number
     first: float
@@ -70,17 +77,19 @@ class Time:
     @classmethod
     def fit(cls, values: pl.Series, layout: Layout) -> "Time":
         known, parts = values.drop_nulls(), []
-        for name, (_, part) in _CALENDAR.items():
-            distinct = part(known).n_unique()
-            is_worthwhile = name != "day" and len(known) >= distinct * _ROWS_PER_CALENDAR_VALUE
+        for name in _ADDITIVE_PARTS if layout.additive else _TREE_PARTS:
+            distinct = _CALENDAR[name][1](known).n_unique()
+            is_worthwhile = len(known) >= distinct * _ROWS_PER_CALENDAR_VALUE
             if distinct > 1 and (is_worthwhile or not layout.additive):
                 parts.append(name)
-        days = _days(known).to_numpy() if len(known) else np.zeros(1)
-        trend = Number.fit(_days(values), layout)
-        return cls(trend, float(days.min()), float(days.max()), tuple(parts), layout.additive)
+        days = _days(values, whole="clock" in parts)
+        ends = days.drop_nulls().to_numpy() if len(known) else np.zeros(1)
+        trend = Number.fit(days, layout)
+        return cls(trend, float(ends.min()), float(ends.max()), tuple(parts), layout.additive)
 
     def encode(self, values: pl.Series) -> Matrix:
-        blocks = [self.trend.encode(_days(values).clip(self.first, self.last))]
+        days = _days(values, whole="clock" in self.parts)
+        blocks = [self.trend.encode(days.clip(self.first, self.last))]
         for name in self.parts:
             bound, part = _CALENDAR[name]
             codes = part(values).fill_null(-1).to_numpy()
@@ -88,8 +97,8 @@ class Time:
         return side_by_side(blocks)
 
 
-def _days(times: pl.Series) -> pl.Series:
-    return times.dt.epoch("us") / _MICROSECONDS_A_DAY
+def _days(times: pl.Series, whole: bool) -> pl.Series:
+    return (times.dt.truncate("1d") if whole else times).dt.epoch("us") / _MICROSECONDS_A_DAY
 
 
 def one_hot(codes: Array, width: int) -> Matrix:

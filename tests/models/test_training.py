@@ -3,10 +3,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import r2_score, roc_auc_score
 
 from fourfold.faults import ConfigError
+from fourfold.models import growing
+from fourfold.models.lesson import Lesson, Truth
 from fourfold.models.scoring import predict, score
 from fourfold.models.spec import is_deterministic
 from fourfold.models.training import fitted_rows
@@ -191,3 +194,36 @@ def test_a_handful_of_rows_with_empty_columns_trains(kind):
 def test_parameters_that_clash_are_a_config_error():
     with pytest.raises(ConfigError, match="max_sample"):
         fit("random_forest", mixed(), params={"bootstrap": False, "max_samples": 0.5})
+
+
+def test_a_forest_grown_in_batches_is_scikit_learn_s(monkeypatch):
+    monkeypatch.setattr(growing, "_CELLS_AT_ONCE", 4 * 200 * 6)
+    random = np.random.default_rng(0)
+    x, label = random.normal(size=(200, 3)).astype(np.float32), np.arange(200) % 6
+    lesson = Lesson(
+        x=x, truth=Truth(label, 6, np.ones(200)), is_term=np.zeros(3, bool), seed=5, threads=2
+    )
+    found = growing.fit_forest(spec_of("random_forest"), lesson).outputs(x, threads=2)
+    oracle = RandomForestClassifier(15, random_state=5).fit(x, label)
+    assert found == pytest.approx(oracle.predict_proba(x))
+
+
+def test_rows_sorted_for_speed_keep_their_labels_and_weights(monkeypatch):
+    table = make_table(
+        mixed_data("regression") | {"w": 1.0 + np.arange(300) % 7},
+        task="regression",
+        roles={"w": "weight"},
+    )
+    params = {"min_samples_leaf": 20}
+    unsorted = scored("decision_tree", table, params=params)
+    monkeypatch.setattr(growing, "MANY_ROWS", 100)
+    monkeypatch.setattr(growing, "_SORTING_ROWS", 50)
+    assert scored("decision_tree", table, params=params) == pytest.approx(unsorted)
+
+
+def test_a_tree_tells_the_time_of_day_to_the_minute():
+    minutes = np.random.default_rng(0).integers(90 * 1440, size=2000)
+    times = (np.datetime64("2024-01-01T00:00") + minutes).astype("datetime64[us]")
+    table = make_table({"at": times, "label": minutes % 1440 >= 9 * 60 + 30})
+    decided = scored("decision_tree", table) >= 0.5
+    assert np.mean(decided == table.label[holdout(table).scored]) > 0.995
