@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 
 from fourfold.config.models import ModelSpec
-from fourfold.config.reading import config_for_data
+from fourfold.config.reading import read_config
 from fourfold.data.load import Wanted, load
 from fourfold.data.source import open_source
 from fourfold.data.split import split
@@ -81,7 +81,7 @@ def invent(seed: int) -> pl.DataFrame:
 def one_run(seed: int, path: Path) -> Iterator[tuple[str, int, Experiment, bool]]:
     """Each hypothesis at each size, and whether a paired test alone would have called it a gain."""
     invent(seed).write_parquet(path)
-    config = config_for_data(path, SETTINGS)
+    config = read_config(None, {"data.path": str(path), **SETTINGS})
     table = load(open_source(config.data), Wanted.of(config))
     config = resolve(config, table)
     sides, metrics = split(table, config.split, trains=True), MetricSet.of(config)

@@ -1,5 +1,6 @@
 """All that the proposing code may know of a model: figures from its training and tuning rows."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +40,8 @@ class Evidence:
     features: tuple[str, ...]
     texts: tuple[str, ...] = ()
     train_rows: int
+    class_rows: tuple[int, ...] = ()
+    """The training rows of each class that has any."""
     train: dict[str, Estimate]
     validation: dict[str, Estimate]
     importance: dict[str, float]
@@ -58,13 +61,16 @@ def gather(
     metric = metrics.get(deciding)
     is_fixed = isinstance(spec.threshold, float | int)
     sweep = aggregate.sweep if is_fixed else None
+    training = split.training()
+    sizes = np.bincount(table.label[training]).tolist() if table.classes else []
     return Evidence(
         spec=spec,
         metric=metric,
         classes=len(table.classes),
+        class_rows=tuple(math.ceil(rows * spec.train_share) for rows in sizes if rows),
         features=Inputs.of(spec, table).plain,
         texts=tuple(column.name for column in table.columns if column.type == "text"),
-        train_rows=round(len(split.training()) * spec.train_share),
+        train_rows=round(len(training) * spec.train_share),
         train=aggregate.performance.train,
         validation=aggregate.performance.validation,
         importance=diagnosis.importance,

@@ -1,24 +1,20 @@
 """From evidence to changes worth testing. A new source of ideas is one entry in `SOURCES`."""
 
-import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count, zip_longest
 
-from fourfold.config.models import Kind
 from fourfold.experiments.effects import default_margin, loss_of
 from fourfold.experiments.evidence import Evidence
+from fourfold.experiments.remedies import freedoms, restraints
 from fourfold.records.digits import digits
 from fourfold.records.experiments import Change
 
 _OVERFIT_SHARE = 0.2
 """A model overfits when its training rows are spared this share of its validation loss."""
-_LEAF_SHARES = {"decision_tree": 1.0, "random_forest": 0.06}
-"""A usual leaf, as a share of the root of the training rows."""
-_FEW_ROWS = 5_000
+_ROWS_FOR_ISOTONIC = 5_000
 _LEAST_ECE = 0.02
-_TIMID_ECE = 0.1
 _LEAST_IMBALANCE = 0.05
 _DOMINANT_SHARE = 0.8
 _TOO_GOOD = 3
@@ -35,10 +31,6 @@ class Idea:
     change: Change
     evidence: str
     metric: str
-
-
-Remedy = tuple[str, str, Change]
-"""A name, a statement and a change."""
 
 
 def ideas(evidence: Evidence) -> list[Idea]:
@@ -85,83 +77,10 @@ def _fit(seen: Evidence) -> Iterator[Idea]:
         low, high = seen.validation[name].low, seen.validation[name].high
         if low is not None and high is not None and low <= trained <= high:
             return
-        remedies, why = _restraints(seen), f"The model overfits: {figures}."
+        remedies, why = restraints(seen), f"The model overfits: {figures}."
     else:
-        remedies, why = _freedoms(seen), f"The model has room to fit more closely: {figures}."
+        remedies, why = freedoms(seen), f"The model has room to fit more closely: {figures}."
     yield from (Idea(*remedy, why, name) for remedy in remedies)
-
-
-def _restraints(seen: Evidence) -> Iterator[Remedy]:
-    kind = seen.spec.kind
-    if kind in _LEAF_SHARES:
-        usual = _usual_leaf(seen)
-        size = math.ceil(max(3 * _parameter(seen, "min_samples_leaf", usual), usual))
-        yield "larger-leaves", "Larger leaves overfit less.", {"params.min_samples_leaf": size}
-    if kind == "xgboost":
-        if (depth := _depth(seen)) > 2:
-            change = {"params.max_depth": max(2, depth - 2)}
-            yield "shallower-trees", "Shallower trees overfit less.", change
-        change = {"params.min_child_weight": round(10 * _parameter(seen, "min_child_weight", 1))}
-        yield "heavier-leaves", "Leaves that need more rows overfit less.", change
-    if kind == "linear":
-        yield _penalty(seen, weaker=_is_timid(seen))
-    yield from _other_kinds(seen, "xgboost", "random_forest", "linear")
-
-
-def _freedoms(seen: Evidence) -> Iterator[Remedy]:
-    if seen.spec.kind == "linear" and _is_timid(seen):
-        yield _penalty(seen, weaker=True)
-    yield from _other_kinds(seen, "xgboost", "random_forest")
-    if seen.spec.kind == "xgboost":
-        change = {"params.max_depth": _depth(seen) + 2}
-        yield "deeper-trees", "Deeper trees catch more interactions.", change
-    if seen.spec.kind in _LEAF_SHARES:
-        size = int(_parameter(seen, "min_samples_leaf", _usual_leaf(seen)) / 3)
-        change = {"params.min_samples_leaf": max(size, 1)}
-        yield "smaller-leaves", "Smaller leaves catch finer patterns.", change
-
-
-def _is_timid(seen: Evidence) -> bool:
-    """A linear model that is miscalibrated on its own training rows is held back by its penalty."""
-    ece = seen.train.get("ece")
-    is_plain = not (seen.spec.class_weight or seen.spec.calibration)
-    return is_plain and ece is not None and (ece.value or 0.0) > _TIMID_ECE
-
-
-def _penalty(seen: Evidence, weaker: bool) -> Remedy:
-    name, loosening = ("C", 10.0) if seen.classes else ("alpha", 0.1)
-    value = _parameter(seen, name, 1) * (loosening if weaker else 1 / loosening)
-    change = {f"params.{name}": float(f"{value:.3g}")}
-    if weaker:
-        return "weaker-penalty", "The model is too unsure, and a weaker penalty frees it.", change
-    return "stronger-penalty", "A stronger penalty overfits less.", change
-
-
-_KINDS: dict[Kind, str] = {
-    "xgboost": "Boosted trees, stopped early, do better.",
-    "random_forest": "The mean of many trees does better.",
-    "linear": "A linear model, which has less freedom, does better.",
-}
-
-
-def _other_kinds(seen: Evidence, *kinds: Kind) -> Iterator[Remedy]:
-    for kind in kinds:
-        if kind != seen.spec.kind:
-            yield f"try-{_slug(kind)}", _KINDS[kind], {"kind": kind}
-
-
-def _parameter(seen: Evidence, name: str, usual: float) -> float:
-    given = seen.spec.params.get(name)
-    return given if isinstance(given, int | float) and given > 0 else usual
-
-
-def _usual_leaf(seen: Evidence) -> float:
-    outputs = seen.classes - 1 if seen.classes else 4
-    return max(1.0, _LEAF_SHARES[seen.spec.kind] * math.sqrt(seen.train_rows) / outputs)
-
-
-def _depth(seen: Evidence) -> int:
-    return int(_parameter(seen, "max_depth", 4 if seen.train_rows < _FEW_ROWS else 6))
 
 
 def _weak_slices(seen: Evidence) -> Iterator[Idea]:
@@ -195,7 +114,7 @@ def _miscalibration(seen: Evidence) -> Iterator[Idea]:
         yield Idea(
             "recalibrate",
             "Recalibrated scores are closer to the true chances.",
-            {"calibration": "sigmoid" if seen.train_rows < _FEW_ROWS else "isotonic"},
+            {"calibration": "sigmoid" if seen.train_rows < _ROWS_FOR_ISOTONIC else "isotonic"},
             f"Probabilities miss the outcomes by {digits(ece)} on average.",
             seen.metric.name if seen.metric.needs == "probability" else "log_loss",
         )

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from fourfold.config.metrics import ThresholdRule
+from fourfold.config.models import ModelSpec
 from fourfold.config.yaml_text import parse
 from fourfold.experiments.changes import fingerprint
 from fourfold.experiments.evidence import BestThreshold, Evidence
@@ -116,3 +117,19 @@ def test_a_gap_within_the_interval_is_not_called_overfitting(high, claimed):
     seen = replace(QUIET, train={"roc_auc": Estimate(1.0)}, validation=QUIET.validation | held)
     proposals = propose("tree", seen, CONFIG, TABLE, ())
     assert any("overfits" in proposal.evidence for proposal in proposals) == claimed
+
+
+@pytest.mark.parametrize(
+    ("kind", "params", "seen", "change"),
+    [
+        # The defaults are a depth of 8, a depth of 3 and leaves of 7 rows.
+        ("xgboost", {}, {}, {"params.max_depth": 10}),
+        ("xgboost", {}, {"texts": QUIET.features}, {"params.max_depth": 5}),
+        ("random_forest", {}, {}, {"params.min_samples_leaf": 2}),
+        ("random_forest", {"min_samples_leaf": 0.003}, {}, {"params.min_samples_leaf": 200}),
+    ],
+)
+def test_more_room_is_counted_from_what_the_model_has(kind, params, seen, change):
+    large = {"train_rows": 200_000, "class_rows": (150_000, 50_000)}
+    spec, train = ModelSpec(kind=kind, params=params), {"roc_auc": Estimate(0.71)}
+    assert ideas(replace(QUIET, spec=spec, train=train, **large, **seen))[-1].change == change
