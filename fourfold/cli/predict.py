@@ -35,12 +35,12 @@ def predict(
       fourfold predict latest today.parquet --model linear --to scored.parquet
       fourfold predict late-flights old.csv --set data.encoding=cp949
     """
-    from fourfold.cli.saving import check_destination, save
+    from fourfold.cli.saving import check_destination
     from fourfold.cli.terminal import console, say
     from fourfold.config.reading import parse_settings
     from fourfold.faults import ConfigError
     from fourfold.store.lookup import find_run
-    from fourfold.store.new_rows import score_new_rows
+    from fourfold.store.new_rows import score_new_rows, write_batches
     from fourfold.store.runs import read_result
 
     result = read_result(find_run(run, out))
@@ -50,16 +50,16 @@ def predict(
         if to.exists():
             raise ConfigError(f"{to} exists. To replace it, add --to {to}.")
     check_destination(to, "--to")
-    scored, inputs = score_new_rows(result, model, data, parse_settings(pairs))
+    batches, inputs = score_new_rows(result, model, data, parse_settings(pairs))
     check_destination(to, "--to", inputs)
-    save(scored, to)
+    rows = write_batches(batches, to)
     if result.status == "gate_failed":
         click.echo(f"Warning: the run {result.run_id} failed a gate.", err=True)
     threshold = result.models[model].threshold
     if as_json:
         done = {"run_id": result.run_id, "model": model, "threshold": threshold}
-        click.echo(json.dumps(done | {"rows": scored.height, "path": str(to.absolute())}, indent=1))
+        click.echo(json.dumps(done | {"rows": rows, "path": str(to.absolute())}, indent=1))
         return
     at = "" if threshold is None else f" at threshold {threshold:.4g}"
     source = f"{model} of {result.name}/{result.run_id}"
-    say(console(), f"Scored {scored.height:,} rows with {source}{at}: {to}")
+    say(console(), f"Scored {rows:,} rows with {source}{at}: {to}")
