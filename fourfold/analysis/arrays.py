@@ -90,8 +90,9 @@ def _inputs(frame: pl.DataFrame, predictions: Predictions) -> Iterator[tuple[Col
 def _typed(values: pl.Series) -> tuple[ColumnType, pl.Series]:
     if values.dtype.is_numeric():
         numbers = values if values.dtype == pl.Float32 else values.cast(pl.Float64)
-        if not (finite := numbers.is_finite()).all():
-            numbers = numbers.set(~finite.fill_null(True), None)
+        finite = np.isfinite(numbers.to_numpy())
+        if np.count_nonzero(finite) < numbers.count():
+            numbers = numbers.set(pl.Series(~finite), None)
         return "number", numbers
     if isinstance(values.dtype, pl.Datetime):
         return "time", values.dt.replace_time_zone(None)
@@ -112,11 +113,12 @@ def _repeats_an_argument(values: pl.Series, predictions: Predictions) -> bool:
         codes.append(predictions.prediction)
     if predictions.cluster is not None:
         codes.append(predictions.cluster)
-    equal = (
-        all(np.allclose(values.head(n), given[:n], atol=0) for n in sizes) for given in numbers
-    )
-    recoded = (all(_recodes(values.head(n), given[:n]) for n in sizes) for given in codes)
-    return (values.dtype.is_float() and any(equal)) or any(recoded)
+    if any(all(_recodes(values.head(n), given[:n]) for n in sizes) for given in codes):
+        return True
+    if not values.dtype.is_float():
+        return False
+    own = values.to_numpy()
+    return any(all(np.allclose(own[:n], given[:n], atol=0) for n in sizes) for given in numbers)
 
 
 def _recodes(values: pl.Series, given: Array) -> bool:

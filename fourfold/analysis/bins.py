@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from fourfold.analysis.conditions import part_of
 from fourfold.data.table import Column
 from fourfold.metrics.predictions import Array
 from fourfold.records.diagnosis import Condition, Part
+from fourfold.stats.cached import cached
 
 _MOST_BINS = 32
 LEAST_ROWS = 20
@@ -40,7 +41,7 @@ class Binned:
     two_ended: Array = field(default_factory=lambda: np.zeros(_MOST_BINS, dtype=bool))
     """For each condition, whether it is a range with both ends."""
 
-    @cached_property
+    @cached
     def first(self) -> Condition:
         return self.condition(0)
 
@@ -51,22 +52,21 @@ class Binned:
 
 def bin_columns(frame: pl.DataFrame, columns: tuple[Column, ...], probe: Array) -> list[Binned]:
     """The bins of all rows of `frame`, chosen by the values of the rows in `probe`."""
-    found = (one for c in columns for one in _BY_TYPE[c.type](c, frame.select(c.key), probe))
+    found = (one for c in columns for one in _BY_TYPE[c.type](c, frame[c.key], probe))
     usable = [one for one in found if len(one.covers)]
     # Of equal slices the first wins, and "hour" reads better than "hour of departure".
     return sorted(usable, key=lambda one: one.first.part != "value")
 
 
-def _number(column: Column, frame: pl.DataFrame, probe: Array) -> Iterator[Binned]:
-    yield _ranges(Condition(column=column.name), frame.to_series(), probe)
+def _number(column: Column, values: pl.Series, probe: Array) -> Iterator[Binned]:
+    yield _ranges(Condition(column=column.name), values, probe)
 
 
-def _category(column: Column, frame: pl.DataFrame, probe: Array) -> Iterator[Binned]:
-    values = frame.to_series()
+def _category(column: Column, values: pl.Series, probe: Array) -> Iterator[Binned]:
     levels = _frequent(values.gather(probe), len(probe) / len(values), _MOST_LEVELS)
     conditions = [Condition(column=column.name, equals=level) for level in levels]
-    level = values.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int16) + 1
-    codes = level.fill_null(0).to_numpy(writable=True)
+    level = values.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int16)
+    codes = (level.fill_null(-1) if level.has_nulls() else level).to_numpy() + 1
     if values.has_nulls():
         conditions.append(Condition(column=column.name, missing=True))
         codes[values.is_null().to_numpy()] = len(conditions)
@@ -78,14 +78,15 @@ def _category(column: Column, frame: pl.DataFrame, probe: Array) -> Iterator[Bin
         )
 
 
-def _time(column: Column, frame: pl.DataFrame, probe: Array) -> Iterator[Binned]:
+def _time(column: Column, values: pl.Series, probe: Array) -> Iterator[Binned]:
     parts: tuple[Part, ...] = ("date", "month", "weekday", "hour")
     for part in parts:
-        values = frame.select(part_of(column, part).to_physical().cast(pl.Float64)).to_series()
-        yield _ranges(Condition(column=column.name, part=part), values, probe)
+        numbers = values.to_frame().select(part_of(column, part).to_physical().cast(pl.Float64))
+        yield _ranges(Condition(column=column.name, part=part), numbers.to_series(), probe)
 
 
-def _text(column: Column, frame: pl.DataFrame, probe: Array) -> Iterator[Binned]:
+def _text(column: Column, values: pl.Series, probe: Array) -> Iterator[Binned]:
+    frame = values.to_frame()
     length = frame.select(part_of(column, "length").cast(pl.Float64)).to_series()
     yield _ranges(Condition(column=column.name, part="length"), length, probe)
     words = pl.col(column.key).str.to_lowercase().str.extract_all(_WORD).list.unique()
@@ -102,9 +103,10 @@ _BY_TYPE = {"number": _number, "category": _category, "time": _time, "text": _te
 
 
 def _frequent(values: pl.Series, share_seen: float, most: int) -> list[str]:
-    counts = values.drop_nulls().alias("value").value_counts()
-    enough = counts.filter(pl.col("count") >= max(2, LEAST_ROWS * share_seen))
-    return enough.sort("count", "value", descending=[True, False])["value"].head(most).to_list()
+    counts = pl.LazyFrame({"value": values}).drop_nulls().group_by("value").len()
+    enough = counts.filter(pl.col("len") >= max(2, LEAST_ROWS * share_seen))
+    commonest = enough.sort("len", "value", descending=[True, False]).head(most)
+    return commonest.collect()["value"].to_list()
 
 
 def _ranges(subject: Condition, series: pl.Series, probe: Array) -> Binned:
@@ -119,15 +121,9 @@ def _ranges(subject: Condition, series: pl.Series, probe: Array) -> Binned:
         codes += (values >= cut).view(np.uint8)
     bins = len(cuts) + 1
     ends = [None, *(_as_written(cut, subject.part) for cut in cuts), None]
-    spans = [
-        (start, stop)
-        for width in range(1, bins)
-        for start, stop in enumerate(range(width, bins + 1))
-        if width <= _WIDEST_RANGE or start == 0 or stop == bins
-    ]
+    spans, covers, two_ended = _spans(bins, few, series.has_nulls())
     if series.has_nulls():
         codes[np.isnan(values)] = bins
-        spans.append((bins, bins + 1))
 
     def condition(index: int) -> Condition:
         start, stop = spans[index]
@@ -137,11 +133,25 @@ def _ranges(subject: Condition, series: pl.Series, probe: Array) -> Binned:
             return replace(subject, equals=_as_written(float(str(distinct[start])), subject.part))
         return replace(subject, at_least=ends[start], below=ends[stop])
 
+    return Binned(codes, condition, covers, two_ended)
+
+
+@cache
+def _spans(bins: int, few: bool, gaps: bool) -> tuple[list[tuple[int, int]], Array, Array]:
+    """The runs of bins that make a condition, with their `covers` and `two_ended`."""
+    spans = [
+        (start, stop)
+        for width in range(1, bins)
+        for start, stop in enumerate(range(width, bins + 1))
+        if width <= _WIDEST_RANGE or start == 0 or stop == bins
+    ]
+    if gaps:
+        spans.append((bins, bins + 1))
     starts, stops = np.array(spans).reshape(-1, 2).T[:, :, None]
-    places = np.arange(bins + series.has_nulls())
+    places = np.arange(bins + gaps)
     covers = ((starts <= places) & (places < stops)).astype(float)
     two_ended = (starts > 0) & (stops < bins) & (stops - starts > few)
-    return Binned(codes, condition, covers, two_ended.ravel())
+    return spans, covers, two_ended.ravel()
 
 
 def _round_cuts(ordered: Array) -> list[float]:

@@ -13,7 +13,7 @@ from fourfold.analysis.evidence import CELLS
 from fourfold.analysis.halves import Half, is_shadow
 from fourfold.metrics.predictions import Array
 from fourfold.records.diagnosis import Condition, SliceKind
-from fourfold.stats.variance import dot
+from fourfold.stats.segments import dot
 
 LEAST_GAIN = -6.0
 _STRIDE = 64

@@ -10,6 +10,7 @@ from fourfold.data.table import STRETCH_ROWS, Column, Positions, Table
 from fourfold.metrics.predictions import Array, Predictions
 
 _DRAWS = 2**64
+_LEADING_BITS = 4
 
 
 def fingerprints(table: Table, columns: tuple[Column, ...]) -> Array:
@@ -38,11 +39,19 @@ def draw(content: Array, predictions: Predictions) -> Array:
     draws = np.empty_like(content)
     for start, part in zip(count(0, STRETCH_ROWS), parts):
         draws[start : start + len(part)] = part.select(pl.struct(pl.all()).hash()).to_series()
-    order = draws.argsort(kind="stable")
-    for start in range(0, len(order), STRETCH_ROWS):
-        some = order[start : start + STRETCH_ROWS]
-        draws[some] = mix(np.arange(start + 1, start + 1 + len(some), dtype=np.uint64))
-    return draws
+    return _by_rank(draws)
+
+
+def _by_rank(hashes: Array) -> Array:
+    """Replaces each hash by a number that its rank gives, ranking a few at a time."""
+    leading, ranked = np.empty(len(hashes), dtype=np.uint8), 1
+    np.right_shift(hashes, 64 - _LEADING_BITS, out=leading, casting="unsafe")
+    for bits in range(2**_LEADING_BITS):
+        some = np.flatnonzero(leading == bits)
+        some = some[hashes[some].argsort(kind="stable")]
+        hashes[some] = mix(np.arange(ranked, ranked + len(some), dtype=np.uint64))
+        ranked += len(some)
+    return hashes
 
 
 def sample(draws: Array, about: int) -> Positions:

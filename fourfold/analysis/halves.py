@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold.analysis.evidence import Signal, View
 from fourfold.metrics.predictions import Array
-from fourfold.stats.variance import dot
+from fourfold.stats.segments import dot
 
 _BORNE_OUT = 0.3
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from fourfold.analysis.calibration import SURE, gives_chances, logit
 from fourfold.metrics.predictions import Array, Predictions
+from fourfold.stats.cached import cached
 
 FILES = {
     "fp": "false_positives",
@@ -42,7 +42,7 @@ class Mistakes:
     threshold: float | None = None
     tolerance: float | None = None
 
-    @cached_property
+    @cached
     def wrong(self) -> Array:
         return np.asarray(np.logical_or.reduce(list(self.tables.values())))
 

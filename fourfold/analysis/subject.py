@@ -1,7 +1,6 @@
 """One model on the rows whose errors are looked at."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import polars as pl
 
@@ -14,6 +13,7 @@ from fourfold.data.table import Column, Positions, Table
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.scored import Scored
 from fourfold.models.spec import columns_used
+from fourfold.stats.cached import cached
 
 
 @dataclass(frozen=True)
@@ -29,26 +29,26 @@ class Subject:
     on_test: bool
     """Whether the rows are the judged rows. If not, no test label is within reach."""
 
-    @cached_property
+    @cached
     def rows(self) -> Positions:
         scored = self.scored[self.name]
         return scored.judged_rows if self.on_test else scored.tuning_rows
 
-    @cached_property
+    @cached
     def predictions(self) -> Predictions:
         return self._of(self.name)
 
-    @cached_property
+    @cached
     def models(self) -> dict[str, Predictions]:
         """Every model that reads its input, this one among them unless it is the dummy."""
         return {name: self._of(name) for name in self.scored if self.specs[name].kind != "dummy"}
 
-    @cached_property
+    @cached
     def mistakes(self) -> Mistakes:
         threshold = self.scored[self.name].threshold
         return find_mistakes(self.predictions, threshold, self.config.tolerance)
 
-    @cached_property
+    @cached
     def inputs(self) -> tuple[Column, ...]:
         """What the model reads. Supplied predictions may have read any feature."""
         spec = self.specs[self.name]

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from fourfold.data.table import Positions, Table
 
@@ -52,17 +53,24 @@ def append_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
 
 def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
     """An apostrophe before each cell that starts like a formula and is not a plain number."""
-    # By position, since Polars takes some names for patterns.
-    return pl.DataFrame({str(place): _defused(series) for place, series in enumerate(frame)})
+    columns = [s.cast(pl.String) if s.dtype in (pl.Enum, pl.Categorical) else s for s in frame]
+    texts = [place for place, series in enumerate(columns) if series.dtype == pl.String]
+    if texts:
+        # As one column, since each call to Polars costs as much as thousands of cells.
+        risky = _are_formulas(pl.concat(columns[place].alias("cell") for place in texts))
+        for place, mask in zip(texts, risky.reshape(len(texts), frame.height), strict=True):
+            if mask.any():
+                cells = columns[place].alias("cell")
+                columns[place] = ("'" + cells).zip_with(pl.Series(mask), cells)
+    return pl.DataFrame({str(place): series for place, series in enumerate(columns)})
 
 
-def _defused(series: pl.Series) -> pl.Series:
-    if series.dtype not in (pl.String, pl.Enum, pl.Categorical):
-        return series
-    cells = series.alias("cell").cast(pl.String)
+def _are_formulas(cells: pl.Series) -> NDArray[np.bool_]:
     # The first byte clears most cells, at a third of the cost of a pattern.
     first = cells.cast(pl.Binary).bin.get(0, null_on_oob=True).fill_null(ord("0"))
-    places = np.flatnonzero(_MAY_START_FORMULA.take(first.to_numpy()))
-    places = places[~cells.gather(places).str.contains(_NUMBER).to_numpy()]
-    places = places[cells.gather(places).str.contains(_FORMULA).to_numpy()]
-    return cells.scatter(places, "'" + cells.gather(places)) if len(places) else cells
+    risky: NDArray[np.bool_] = _MAY_START_FORMULA[first.to_numpy()]
+    suspects = cells.filter(risky)
+    words = ~suspects.str.contains(_NUMBER).to_numpy()
+    risky[risky] = words
+    risky[risky] = suspects.filter(words).str.contains(_FORMULA).to_numpy()
+    return risky

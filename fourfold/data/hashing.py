@@ -60,12 +60,13 @@ def mix(bits: Hashes) -> Hashes:
 
 
 def _bits(values: pl.Series) -> Hashes:
+    """Those of a missing value mean nothing."""
     if values.dtype == pl.Float32:
         # Through its shortest spelling, so that a stored 0.7 is the 0.7 of a text file.
         values = values.cast(pl.String).cast(pl.Float64)
     if values.dtype.is_numeric():
         # Adding zero turns -0.0 into 0.0.
-        return (values.cast(pl.Float64).fill_null(0).to_numpy() + 0.0).view(np.uint64)
+        return (values.cast(pl.Float64).to_numpy() + 0.0).view(np.uint64)
     if values.dtype.is_temporal():
         return values.dt.epoch("us").fill_null(0).to_numpy().view(np.uint64)
     texts = values.cast(pl.String).fill_null("")

@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 from xxhash import xxh3_64_hexdigest
 
+from fourfold.metrics.predictions import Array
 from fourfold.records.table import ColumnType
+from fourfold.stats.cached import cached
 
 BINS = 10
 MOST_CATEGORIES = 30
@@ -18,9 +20,12 @@ _NAMED = 2_000
 """Categories beyond this many are too rare to be worth looking up."""
 
 
+Measure = Literal["number", "category", "length", "presence"]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Distribution:
-    of: Literal["number", "category", "length", "presence"]
+    of: Measure
     edges: tuple[float, ...] = ()
     """Of numbers, and of the lengths of text: each bin holds what is at most its edge."""
     categories: tuple[str, ...] = ()
@@ -36,7 +41,7 @@ class Distribution:
         return self.shares[-1]
 
 
-MEASURED: dict[ColumnType, Literal["number", "category", "length", "presence"]] = {
+MEASURED: dict[ColumnType, Measure] = {
     "number": "number",
     "category": "category",
     "text": "length",
@@ -45,50 +50,61 @@ MEASURED: dict[ColumnType, Literal["number", "category", "length", "presence"]] 
 }
 
 
-def describe(values: pl.Series, kind: ColumnType) -> Distribution:
+@dataclass(frozen=True)
+class Values:
+    """A column's values, sorted or counted when that is first needed."""
+
+    series: pl.Series
+
+    @cached
+    def categories(self) -> dict[str, tuple[str, int]]:
+        """Each category's text and rows by its hash, the commonest first."""
+        texts = pl.LazyFrame({"text": self.series.cast(pl.String)}).drop_nulls()
+        counted = texts.group_by("text").len().sort("len", "text", descending=[True, False])
+        commonest = counted.head(_NAMED).collect().iter_rows()
+        return {xxh3_64_hexdigest(text.encode()): (text, rows) for text, rows in commonest}
+
+    @cached
+    def numbers(self) -> Array:
+        """Or the lengths of texts. Sorted.
+
+        They are as precise as Float32, so that a file's format moves no value over an edge.
+        """
+        numbers = self.series.str.len_chars() if self.series.dtype == pl.String else self.series
+        exact = numbers.cast(pl.Float64).to_numpy()
+        with np.errstate(over="ignore"):
+            narrow = exact.astype(np.float32)
+        return np.sort(np.where(np.isfinite(narrow), narrow, exact))[: numbers.count()]
+
+
+def describe(values: Values, kind: ColumnType) -> Distribution:
     bins = Distribution(of=MEASURED[kind])
     if bins.of == "category":
-        least = max(LEAST_ROWS, LEAST_SHARE * len(values))
-        common = [key for key, (_, rows) in named_categories(values).items() if rows >= least]
+        least = max(LEAST_ROWS, LEAST_SHARE * len(values.series))
+        common = [key for key, (_, rows) in values.categories.items() if rows >= least]
         bins = replace(bins, categories=tuple(common[:MOST_CATEGORIES]))
     elif bins.of != "presence":
-        bins = replace(bins, edges=_edges(_numbers(values, bins)))
+        bins = replace(bins, edges=_edges(values.numbers))
     return in_bins(values, bins)
 
 
-def in_bins(values: pl.Series, bins: Distribution) -> Distribution:
+def in_bins(values: Values, bins: Distribution) -> Distribution:
     """These values, counted in the bins of another distribution."""
-    present, median = len(values) - values.null_count(), None
-    counts: list[int] = []
+    series, median = values.series, None
     if bins.of == "category":
-        found = named_categories(values)
-        counts = [found[key][1] if key in found else 0 for key in bins.categories]
-    elif bins.of != "presence":
-        numbers = _numbers(values, bins)
+        counts = [values.categories.get(key, ("", 0))[1] for key in bins.categories]
+    elif bins.of != "presence" and series.count():
+        numbers = values.numbers
         counts = np.diff(numbers.searchsorted(bins.edges, side="right"), prepend=0).tolist()
-        median = float(numbers[len(numbers) // 2]) if len(numbers) else None
-    counts += [present - sum(counts), values.null_count()]
-    shares = tuple(count / len(values) for count in counts)
-    return replace(bins, shares=shares, median=median, varies=values.min() != values.max())
+        median = float(numbers[len(numbers) // 2])
+    else:
+        counts = [0] * len(bins.edges)
+    counts += [series.count() - sum(counts), series.null_count()]
+    shares = tuple(count / len(series) for count in counts)
+    return replace(bins, shares=shares, median=median, varies=series.min() != series.max())
 
 
-def named_categories(values: pl.Series) -> dict[str, tuple[str, int]]:
-    """Each category's text and rows by its hash, the commonest first."""
-    counted = values.cast(pl.String).drop_nulls().alias("text").value_counts(name="rows")
-    commonest = counted.sort("rows", "text", descending=[True, False]).head(_NAMED)
-    return {xxh3_64_hexdigest(text.encode()): (text, rows) for text, rows in commonest.iter_rows()}
-
-
-def _numbers(values: pl.Series, bins: Distribution) -> np.ndarray:
-    """Sorted, and as precise as Float32, so that a file's format moves no value over an edge."""
-    numbers = values.cast(pl.String).str.len_chars() if bins.of == "length" else values
-    exact = numbers.drop_nulls().cast(pl.Float64).to_numpy()
-    with np.errstate(over="ignore"):
-        narrow = exact.astype(np.float32)
-    return np.sort(np.where(np.isfinite(narrow), narrow, exact))
-
-
-def _edges(numbers: np.ndarray) -> tuple[float, ...]:
+def _edges(numbers: Array) -> tuple[float, ...]:
     """The deciles. A value that fills a whole bin gets one to itself."""
     if not len(numbers):
         return ()

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fourfold.checks.codes import passed, skipped, warned
-from fourfold.gates.distribution import MEASURED, Distribution, in_bins, named_categories
+from fourfold.gates.distribution import MEASURED, Distribution, Values, in_bins
 from fourfold.gates.profile import Profile, outputs, values_of
 from fourfold.gates.today import Today
 from fourfold.metrics.predictions import Predictions
@@ -39,24 +39,28 @@ def measure_drift(
     """`scores` are today's output of the model that the reference profiled."""
     now, moves = today.profile, []
     sizes = (before.rows * before.independent_share, now.rows * now.independent_share)
-    for column in today.table.columns:
-        old = before.columns.get(column.name)
-        if old is None or not (same_target or column.role != "target"):
-            continue
-        if column.name not in now.columns and (column.role != "ignored" or column.note is None):
-            continue
+    # A feature that loading has set aside since then has a note, and one that was dropped has none.
+    followed = [
+        column
+        for column in today.table.columns
+        if column.name in before.columns
+        and (same_target or column.role != "target")
+        and (column.name in now.columns or (column.role == "ignored" and column.note is not None))
+    ]
+    for column, values in values_of(today.table, followed):
+        old = before.columns[column.name]
         kind: Kind = "label" if column.role == "target" else "feature"
-        values = values_of(today.table, column)
         # A text column reads as categories, or the other way, as its variety changes.
-        words = old.of in ("category", "length") and values.dtype == pl.String
-        if words or old.of == MEASURED[column.type] or not values.count():
+        words = old.of in ("category", "length") and values.series.dtype == pl.String
+        if words or old.of == MEASURED[column.type] or not values.series.count():
             moves.append(_move(column.name, kind, old, values, sizes))
         else:
             retyped = f"was a {old.of}, and is a {column.type} now"
             moves.append(_Move(column.name, kind, Shift(1.0, 0.0), retyped))
     if scores is not None:
         values = outputs(scores)
-        sizes = (before.score_rows * before.independent_share, len(values) * now.independent_share)
+        rows = len(values.series)
+        sizes = (before.score_rows * before.independent_share, rows * now.independent_share)
         moves.append(_move("scores", "score", before.scores, values, sizes))
     adjusted = holm([move.shift.p_value for move in moves])
     found = (
@@ -89,26 +93,26 @@ def drift_sentence(drift: Drift) -> str:
 
 
 def _move(
-    name: str, kind: Kind, old: Distribution, values: pl.Series, sizes: tuple[float, float]
+    name: str, kind: Kind, old: Distribution, values: Values, sizes: tuple[float, float]
 ) -> _Move:
     new = in_bins(values, old)
     found = shift(old.shares, sizes[0], new.shares, sizes[1])
     return _Move(name, kind, found, _detail(old, new, values))
 
 
-def _detail(old: Distribution, new: Distribution, values: pl.Series) -> str:
+def _detail(old: Distribution, new: Distribution, values: Values) -> str:
     """The move that adds most to the distance, in words."""
     place = int(np.argmax(np.abs(np.sqrt(old.shares) - np.sqrt(new.shares))))
-    present = values.drop_nulls()
-    if old.varies and not new.varies and len(present):
-        return f"its only value now is {_shown(present[0])}"
-    if place == len(old.shares) - 1 or old.of == "presence" or not len(present):
+    present = values.series.count()
+    if old.varies and not new.varies and present:
+        return f"its only value now is {_shown(values.series.min())}"
+    if place == len(old.shares) - 1 or old.of == "presence" or not present:
         place, what = -1, "missing"
     elif old.of != "category":
         what = _range(old, place)
     elif place == len(old.categories):
         what = "a rare or new value"
-    elif known := named_categories(values).get(old.categories[place]):
+    elif known := values.categories.get(old.categories[place]):
         what = _shown(known[0])
     else:
         what = "a value that has gone"

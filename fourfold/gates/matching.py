@@ -1,13 +1,13 @@
 """Which rows of two runs are the same rows, and which ones a stored model has never seen."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from fourfold.gates.keys import Naming
 from fourfold.metrics.predictions import Array
+from fourfold.stats.cached import cached
 
 NEEDS_ID = "Name a column in data.id, so that rows are known again when the data changes."
 
@@ -20,7 +20,7 @@ class Keyed:
     naming: Naming
     digest: str
 
-    @cached_property
+    @cached
     def judged(self) -> pl.DataFrame:
         return self.keys.filter("judged")
 

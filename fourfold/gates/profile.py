@@ -1,5 +1,6 @@
 """profile.json: what later runs need to know of a run's data, once that data has changed."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from xxhash import xxh3_128
 from fourfold.config.root import Config
 from fourfold.data.sides import Split
 from fourfold.data.table import Column, Positions, Table
-from fourfold.gates.distribution import Distribution, describe
+from fourfold.gates.distribution import Distribution, Values, describe
 from fourfold.gates.keys import KEYS, Naming, row_keys
 from fourfold.metrics.predictions import Predictions
 from fourfold.metrics.registry import MetricSet
@@ -20,6 +21,7 @@ from fourfold.metrics.scored import Scored
 
 PROFILE = "profile.json"
 MOST_ROWS = 50_000
+_COLUMNS_AT_ONCE = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,16 +53,16 @@ def write_profile(config: Config, table: Table, split: Split, best: Scored, to: 
     trains = any(spec.trains for spec in config.models.values())
     naming, keys = row_keys(table, split, best, trains)
     keys.write_parquet(to / KEYS, compression="lz4", statistics=False)
-    rows, scores = sample_of(table.rows), outputs(best.judged)
+    rows, scores = _sample(table.rows), outputs(best.judged)
     described = table.having("feature", "constant", "target")
     count = table.rows if rows is None else len(rows)
-    groups = [table.series(c.key, rows).n_unique() for c in table.having("group")]
+    groups = [table.series(pl.col(c.key).hash(), rows).n_unique() for c in table.having("group")]
     profile = Profile(
         rows=count,
         independent_share=min(groups, default=count) / count,
-        columns={c.name: describe(values_of(table, c), c.type) for c in described},
+        columns={c.name: describe(values, c.type) for c, values in values_of(table, described)},
         scores=describe(scores, "number"),
-        score_rows=len(scores),
+        score_rows=len(scores.series),
         naming=naming,
         definitions=definitions(config),
         models={name: spec.model_dump(mode="json") for name, spec in config.models.items()},
@@ -88,23 +90,26 @@ def read_profile(folder: Path) -> Profile | None:
 
 
 @lru_cache(maxsize=2)
-def sample_of(rows: int) -> Positions | None:
+def _sample(rows: int) -> Positions | None:
     """None stands for all rows."""
     if rows <= MOST_ROWS:
         return None
     return np.sort(np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False, shuffle=False))
 
 
-def values_of(table: Table, column: Column) -> pl.Series:
-    return table.series(column.key, sample_of(table.rows))
+def values_of(table: Table, columns: Sequence[Column]) -> Iterator[tuple[Column, Values]]:
+    for start in range(0, len(columns), _COLUMNS_AT_ONCE):
+        some = columns[start : start + _COLUMNS_AT_ONCE]
+        frame = table.read((column.key for column in some), _sample(table.rows))
+        yield from zip(some, map(Values, frame), strict=True)
 
 
-def outputs(predictions: Predictions) -> pl.Series:
+def outputs(predictions: Predictions) -> Values:
     """One number per row: the score, the highest class's score, or else the prediction."""
     values = predictions.prediction if predictions.score is None else predictions.score
-    if (rows := sample_of(len(values))) is not None:
+    if (rows := _sample(len(values))) is not None:
         values = values[rows]
-    return pl.Series(values.max(axis=1) if values.ndim == 2 else values, dtype=pl.Float64)
+    return Values(pl.Series(values.max(axis=1) if values.ndim == 2 else values, dtype=pl.Float64))
 
 
 def definitions(config: Config) -> dict[str, str]:

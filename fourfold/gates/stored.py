@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +17,7 @@ from fourfold.gates.profile import Profile, read_profile
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.sample import are_probabilities
 from fourfold.records.result import Result
+from fourfold.stats.cached import cached
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Stored:
     def folder(self) -> Path:
         return Path(self.result.run_dir)
 
-    @cached_property
+    @cached
     def keyed(self) -> Keyed:
         assert self.profile and self.result.data
         with _reading(self.folder / KEYS) as frame:

@@ -1,7 +1,6 @@
 """What the gates read of the run at hand."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import polars as pl
 
@@ -16,6 +15,7 @@ from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.scored import Scored
 from fourfold.records.performance import Estimate
 from fourfold.records.result import Evaluation
+from fourfold.stats.cached import cached
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,11 +31,11 @@ class Today:
     profile: Profile
     keys: pl.LazyFrame
 
-    @cached_property
+    @cached
     def metrics(self) -> MetricSet:
         return MetricSet.of(self.config)
 
-    @cached_property
+    @cached
     def keyed(self) -> Keyed:
         return Keyed(self.keys.collect(), self.profile.naming, self.table.digest)
 

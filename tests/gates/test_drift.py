@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fourfold.gates.distribution import describe, in_bins
+from fourfold.gates.distribution import Values, describe, in_bins
 from tests.gates.nightly import SUPPLIED, Nightly, check, scored_orders
 
 
@@ -52,12 +52,12 @@ def test_labels_and_scores_drift_too(tmp_path):
 @given(st.lists(st.none() | st.floats(allow_nan=False, allow_infinity=False), min_size=1))
 def test_shares_sum_to_one_whatever_the_order(values):
     series = pl.Series(values, dtype=pl.Float64)
-    found = describe(series, "number")
+    found = describe(Values(series), "number")
     assert sum(found.shares) == pytest.approx(1)
-    assert in_bins(series.reverse(), found).shares == found.shares
+    assert in_bins(Values(series.reverse()), found).shares == found.shares
 
 
 def test_a_narrower_float_moves_no_value():
     values = pl.Series([0.1, 0.7, 0.7, 0.7, 0.9] * 20)
-    found = describe(values, "number")
-    assert in_bins(values.cast(pl.Float32), found).shares == found.shares
+    found = describe(Values(values), "number")
+    assert in_bins(Values(values.cast(pl.Float32)), found).shares == found.shares
