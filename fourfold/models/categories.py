@@ -63,7 +63,8 @@ class Category:
             codes[unseen] = _codes(_respelt(values.filter(unseen)), _respelt(self._names))
         return codes
 
-    def encode(self, codes: Array) -> Matrix:
+    def encode(self, codes: Array, stand_in: int = 0) -> Matrix:
+        codes = np.where(codes < 0, self.stand_ins[stand_in], codes)
         return one_hot(codes, len(self.levels)) if self.values is None else self.values[codes]
 
 

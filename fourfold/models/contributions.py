@@ -46,10 +46,10 @@ def top_contributions(
 
 
 def _pushes(model: Fitted, features: Features, rows: int) -> Array:
-    blocks = model.blocks(features)
+    encoded = model.design.encode(features)
     toward = np.full(rows, min(model.classes, 1))
     if model.classes > 2:
-        toward = model.outputs(blocks, rows, threads=1)[:, model.seen].argmax(axis=1)
+        toward = model.outputs_of(encoded, threads=1)[:, model.seen].argmax(axis=1)
     # A learner that saw two classes explains its second; the first is its mirror image.
     is_mirrored = (toward == 0) & (len(model.seen) == 2)
     toward[is_mirrored] = 1
@@ -58,7 +58,7 @@ def _pushes(model: Fitted, features: Features, rows: int) -> Array:
         pushes = model.learner.pushes(x, toward[places])
         return np.zeros(x.shape) if pushes is None else pushes
 
-    pushes = model.design.apply(blocks, explain)
+    pushes = model.design.apply(encoded, explain)
     pushes[is_mirrored] *= -1
     return pushes * model.scale
 

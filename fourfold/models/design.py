@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 import polars as pl
@@ -16,8 +18,15 @@ from fourfold.models.numbers import Number, Time, as_sparse, side_by_side
 from fourfold.models.text import Words
 
 Encoder = Number | Time | Category | Words
-Blocks = dict[str, Matrix]
-"""Each feature's encoded columns; for a category, still its codes."""
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Rows in which each unseen category has its first stand-in."""
+
+    x: Matrix
+    codes: dict[str, Array]
+    """Of each category; -1 if it is unseen."""
 
 
 @dataclass(frozen=True)
@@ -40,43 +49,68 @@ class Design:
         widths = tuple(block.shape[1] for block in blocks)
         floors = None if layout.signed else np.concatenate([_floors(block) for block in blocks])
         design = cls(tuple(features), encoders, widths, layout.additive, layout.sparse, floors)
-        return design, design._matrix(list(blocks))
+        return design, design._finished(side_by_side(list(blocks), design._dtype))
 
     @property
     def is_term(self) -> Array:
         return np.repeat([isinstance(encoder, Words) for encoder in self.encoders], self.widths)
 
-    def blocks(self, features: Features) -> Blocks:
-        """Encodes the features given, which need not be all."""
-        return {
-            name: (encoder.codes if isinstance(encoder, Category) else encoder.encode)(values)
-            for name, encoder in zip(self.names, self.encoders, strict=True)
-            if (values := features.get(name)) is not None
-        }
+    @property
+    def _dtype(self) -> type:
+        return np.float64 if self.additive else np.float32
 
-    def apply(self, blocks: Blocks, function: Callable[[Matrix, Array], Array]) -> Array:
+    @cached_property
+    def _by_name(self) -> dict[str, tuple[Encoder, int, int]]:
+        """Each feature's encoder, and where its columns start and end."""
+        ends = pairwise(accumulate(self.widths, initial=0))
+        return {n: (e, *span) for n, e, span in zip(self.names, self.encoders, ends, strict=True)}
+
+    def encode(self, features: Features, rest: Encoded | None = None) -> Encoded:
+        """The features need not be all, if `rest` has the same rows with the others."""
+        blocks, codes = {}, dict(rest.codes) if rest else {}
+        for name, values in features.items():
+            encoder = self._by_name[name][0]
+            if isinstance(encoder, Category):
+                codes[name] = encoder.codes(values)
+                blocks[name] = encoder.encode(codes[name])
+            else:
+                blocks[name] = encoder.encode(values)
+        return Encoded(self._spliced(blocks, rest.x if rest else None), codes)
+
+    def apply(self, encoded: Encoded, function: Callable[[Matrix, Array], Array]) -> Array:
         """Calls `function` with a matrix and the rows that it holds.
 
         Whatever code an unseen category got, a tree would send it along with some known one. So
         its row is tried with several known categories in its place, and gets their mean result.
         """
-        pairs = [(e, blocks[name]) for name, e in zip(self.names, self.encoders, strict=True)]
-        rows = np.arange(pairs[0][1].shape[0])
-        result = function(self._matrix([_standing_in(*pair, 0) for pair in pairs]), rows)
-        unseen = [codes < 0 for encoder, codes in pairs if isinstance(encoder, Category)]
-        if unseen and len(rows := np.flatnonzero(np.any(unseen, axis=0))):
-            pairs = [(encoder, block[rows]) for encoder, block in pairs]
+        result = function(self._finished(encoded.x), np.arange(encoded.x.shape[0]))
+        unseen = [
+            (name, encoder, encoded.codes[name])
+            for name, encoder in zip(self.names, self.encoders, strict=True)
+            if isinstance(encoder, Category) and encoded.codes[name].min(initial=0) < 0
+        ]
+        if unseen:
+            rows = np.flatnonzero(np.any([codes < 0 for *_, codes in unseen], axis=0))
+            x = encoded.x[rows]
             for turn in range(1, STAND_INS):
-                matrix = self._matrix([_standing_in(*pair, turn) for pair in pairs])
-                result[rows] += function(matrix, rows)
+                blocks = {name: one.encode(codes[rows], turn) for name, one, codes in unseen}
+                result[rows] += function(self._finished(self._spliced(blocks, x)), rows)
             result[rows] /= STAND_INS
         return result
 
-    def _matrix(self, blocks: list[Matrix]) -> Matrix:
-        matrix = side_by_side(blocks, np.float64 if self.additive else np.float32)
+    def _spliced(self, blocks: dict[str, Matrix], rest: Matrix) -> Matrix:
+        """These features' columns, with those of `rest` around them."""
+        pieces, done = [], 0
+        for name in sorted(blocks, key=lambda name: self._by_name[name][1:]):
+            _, start, end = self._by_name[name]
+            pieces += [rest[:, done:start], blocks[name]] if done < start else [blocks[name]]
+            done = end
+        return side_by_side(pieces if rest is None else [*pieces, rest[:, done:]], self._dtype)
+
+    def _finished(self, matrix: Matrix) -> Matrix:
         if self.floors is not None:
             # The columns of numbers store every cell, and the other columns' floor is 0.
-            matrix = as_sparse(matrix)
+            matrix = as_sparse(matrix).copy()
             matrix.data = np.maximum(matrix.data - self.floors[matrix.indices], 0)
         return matrix.toarray() if sparse.issparse(matrix) and not self.sparse else matrix
 
@@ -95,9 +129,3 @@ def _fit(values: pl.Series, is_text: bool, truth: Truth, layout: Layout) -> tupl
 def _floors(block: Matrix) -> Array:
     least = block.min(axis=0)
     return np.minimum(least.toarray() if sparse.issparse(least) else least, 0)
-
-
-def _standing_in(encoder: Encoder, block: Matrix, turn: int) -> Matrix:
-    if not isinstance(encoder, Category):
-        return block
-    return encoder.encode(np.where(block < 0, encoder.stand_ins[turn], block))

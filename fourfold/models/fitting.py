@@ -9,7 +9,7 @@ from fourfold.config.models import ModelSpec
 from fourfold.faults import DataError
 from fourfold.metrics.predictions import Array
 from fourfold.models.calibration import Curve, calibrate, fit_curves
-from fourfold.models.design import Blocks, Design
+from fourfold.models.design import Design, Encoded
 from fourfold.models.inputs import Features
 from fourfold.models.kinds import FAMILIES
 from fourfold.models.lesson import Learner, Lesson, Output, Truth
@@ -27,10 +27,7 @@ class Constant:
 
     output: Array
 
-    def blocks(self, features: Features) -> Blocks:
-        return {}
-
-    def outputs(self, blocks: Blocks, rows: int, threads: int) -> Array:
+    def outputs(self, features: Features, rows: int, threads: int) -> Array:
         return np.tile(self.output, (rows, 1))
 
 
@@ -48,19 +45,19 @@ class Fitted:
     """A regression's learner may work in other units than the labels'."""
     curves: tuple[Curve, ...] = ()
 
-    def blocks(self, features: Features) -> Blocks:
-        return self.design.blocks(features)
-
-    def outputs(self, blocks: Blocks, rows: int, threads: int) -> Array:
+    def outputs(self, features: Features, rows: int, threads: int) -> Array:
         """A column per class of the table, or one column of values."""
-        found = self.design.apply(blocks, lambda x, _: self.learner.outputs(x, threads))
+        return self.outputs_of(self.design.encode(features), threads)
+
+    def outputs_of(self, encoded: Encoded, threads: int) -> Array:
+        found = self.design.apply(encoded, lambda x, _: self.learner.outputs(x, threads))
         if not self.classes:
             return found * self.scale + self.offset
         if self.curves:
             found = calibrate(self.curves, found)
         if len(self.seen) == self.classes:
             return found
-        spread = np.zeros((rows, self.classes))
+        spread = np.zeros((len(found), self.classes))
         if self.output == "score" and not self.curves:
             spread += np.minimum(found.min(axis=1, keepdims=True), 0) - 1
         spread[:, self.seen] = found
@@ -94,8 +91,7 @@ def fit(recipe: Recipe, features: Features, truth: Truth) -> Model:
     scores = np.empty((len(truth), truth.classes))
     for held in folds:
         inner = _fit_plain(recipe, _take(features, ~held), truth.take(~held))
-        blocks = inner.blocks(_take(features, held))
-        scores[held] = inner.outputs(blocks, int(held.sum()), recipe.threads)
+        scores[held] = inner.outputs(_take(features, held), int(held.sum()), recipe.threads)
     is_probability = model.output == "probability"
     curves = fit_curves(spec.calibration, scores[:, model.seen], _recoded(truth)[1], is_probability)
     return replace(model, curves=curves)

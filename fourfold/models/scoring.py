@@ -10,7 +10,7 @@ from fourfold.data.table import Positions, Table
 from fourfold.faults import DataError, FourfoldError
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.scored import Answers
-from fourfold.models.fitting import Model
+from fourfold.models.fitting import Fitted, Model
 from fourfold.models.partitions import BATCH, joined, partition, partitions
 from fourfold.models.training import Trained, fitted_rows
 
@@ -57,20 +57,23 @@ def score_shuffled(
     """Answers with each column in turn shuffled among these rows, and what derives from it."""
     inputs = trained.inputs
     frame = inputs.read(table, rows)
-    parts = [
-        (model, places, model.blocks(inputs.features(frame[places])))
-        for model, places in (models_for(trained, split, rows) if inputs else ())
-    ]
+    outputs, parts = _empty(trained, len(rows)), []
+    for model, places in models_for(trained, split, rows) if inputs else ():
+        features = inputs.features(frame[places])
+        if isinstance(model, Fitted):
+            parts.append((model, places, model.design.encode(features)))
+        else:
+            outputs[places] = model.outputs(features, len(places), threads=1)
     # Rows trade values by their order of content, so the order of the source changes nothing.
     by_content = _by_content(split, rows)
     random, donors = np.random.default_rng(seed), np.empty(len(rows), dtype=np.int64)
-    for column in inputs.columns:
+    for place, column in enumerate(inputs.columns):
         donors[by_content] = random.permutation(by_content)
-        changed = inputs.features(frame.with_columns(frame[column.key][donors]), of=column)
-        outputs = _empty(trained, len(rows))
-        for model, places, blocks in parts:
-            new = model.blocks({name: values[places] for name, values in changed.items()})
-            outputs[places] = model.outputs(blocks | new, len(places), threads=1)
+        shuffled = frame.clone().replace_column(place, frame.to_series(place)[donors])
+        changed, outputs = inputs.features(shuffled, of=column), outputs.copy()
+        for model, places, usual in parts:
+            new = {name: values[places] for name, values in changed.items()}
+            outputs[places] = model.outputs_of(model.design.encode(new, usual), threads=1)
         yield column.name, _answers(trained, rows, outputs)
 
 
@@ -102,8 +105,8 @@ def _outputs(trained: Trained, model: Model, table: Table, rows: Positions, thre
     frame, outputs = trained.inputs.read(table, rows), _empty(trained, len(rows))
     for start in range(0, len(rows), BATCH):
         batch = outputs[start : start + BATCH]
-        blocks = model.blocks(trained.inputs.features(frame.slice(start, BATCH)))
-        batch[:] = model.outputs(blocks, len(batch), threads)
+        features = trained.inputs.features(frame.slice(start, BATCH))
+        batch[:] = model.outputs(features, len(batch), threads)
     if not np.isfinite(outputs).all():
         row = rows[np.argmin(np.isfinite(outputs).all(axis=1))]
         raise DataError(f"{table.where(int(row))}: the {trained.kind} model gives no finite score.")
