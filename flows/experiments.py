@@ -11,7 +11,6 @@ from fourfold.experiments.factors import Plan
 from fourfold.flows.fitting import score_each, train_each
 from fourfold.flows.stages import Stages
 from fourfold.metrics.scored import Answers, Scored
-from fourfold.models.spec import is_deterministic
 from fourfold.records.experiments import Experiments
 from fourfold.stats.refits import other_seeds
 from fourfold.store.cache import Cache, Handle
@@ -41,24 +40,23 @@ def experiment(stages: Stages, work: Workspace, run: Evaluated) -> Outcome:
 
 
 def put_to_test(
-    stages: Stages, cache: Cache, run: Evaluated, finalists: Mapping[str, Plan]
+    stages: Stages, cache: Cache, run: Evaluated, finalists: dict[str, Plan]
 ) -> Outcome:
     """The declared hypotheses and the loop's finalists meet the test rows, as one family."""
     config, rows = run.config, run.rows
     if not (config.hypotheses or finalists):
         return Experiments(), ()
-    plans = {**stages.run("plan", experiments.plan, cache, config, rows).get(), **finalists}
+    plans, seeded = stages.run("plan", experiments.plan, cache, config, finalists, rows).get()
     changes = {name: (declared(run, plan.model), plan.spec) for name, plan in plans.items()}
     changed = fit_changes(stages, cache, run, "experiment", changes)
-    retrained = {name: plan for name, plan in plans.items() if retrains(plan.base, plan.spec)}
-    bases = {plan.model: plan.base for plan in retrained.values()}
-    before = _refit(stages, cache, run, "refit", bases)
-    after = _refit(
-        stages, cache, run, "experiment-refit", {n: p.spec for n, p in retrained.items()}
-    )
+    retrained = {name: plan for name, plan in plans.items() if plan.retrains}
+    bases = {plan.model: plan.base for plan in retrained.values() if plan.base in seeded}
+    specs = {name: plan.spec for name, plan in retrained.items() if plan.spec in seeded}
+    before = _refit(stages, cache, run.rows, "refit", bases)
+    after = _refit(stages, cache, run.rows, "experiment-refit", specs)
 
     def arguments(name: str, plan: Plan) -> tuple[Any, ...]:
-        old = Side(run.scored[plan.model], before[plan.model] if name in retrained else ())
+        old = Side(run.scored[plan.model], before.get(plan.model, ()) if plan.retrains else ())
         new = Side(changed[name].scored, after.get(name, ()))
         return cache, config, name, plan, old, new, run.diagnoses[plan.model], rows
 
@@ -113,18 +111,9 @@ def fit_changes(
 
 
 def _refit(
-    stages: Stages, cache: Cache, run: Evaluated, stage: str, specs: Mapping[str, ModelSpec]
+    stages: Stages, cache: Cache, rows: Rows, stage: str, specs: Mapping[str, ModelSpec]
 ) -> dict[str, tuple[Handle[Answers], ...]]:
-    seeds = {
-        name: {f"{name}/{k}": seed for k, seed in enumerate(other_seeds(spec.seed), 1)}
-        for name, spec in specs.items()
-        if not is_deterministic(spec)
-    }
+    seeds = {name: other_seeds(spec.seed) for name, spec in specs.items()}
     threads = stages.threads(sum(map(len, seeds.values())))
-    calls = {
-        key: (cache, specs[name], seed, run.rows, threads)
-        for name in seeds
-        for key, seed in seeds[name].items()
-    }
-    done = stages.each(stage, experiments.refit, calls)
-    return {name: tuple(done[key] for key in seeds.get(name, ())) for name in specs}
+    calls = {n: [(cache, specs[n], seed, rows, threads) for seed in seeds[n]] for n in specs}
+    return stages.in_pieces(stage, experiments.refit, calls)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fourfold.config.models import ModelSpec
 from fourfold.config.root import Config
+from fourfold.data.sides import TEST
 from fourfold.experiments import effects, factors, ledger, notebook, proposals, verdicts
 from fourfold.experiments.changed_rows import Setting, export_changed_rows
 from fourfold.experiments.effects import Fits, Trial
@@ -14,6 +15,7 @@ from fourfold.metrics.aggregate import Aggregate
 from fourfold.metrics.decide import decide
 from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.scored import Answers, Scored
+from fourfold.models.spec import is_deterministic
 from fourfold.records.diagnosis import Diagnosis
 from fourfold.records.experiments import Experiment, Experiments, Proposal
 from fourfold.store.cache import Cache, Handle
@@ -42,8 +44,17 @@ class Examined:
         return gather(self.spec, *found, MetricSet.of(config), config.metric)
 
 
-def plan(cache: Cache, config: Config, rows: Rows) -> Handle[dict[str, Plan]]:
-    return cache.get("plan", (config, rows.table), lambda _: factors.plan(config, rows.table.get()))
+def plan(
+    cache: Cache, config: Config, finalists: dict[str, Plan], rows: Rows
+) -> Handle[tuple[dict[str, Plan], tuple[ModelSpec, ...]]]:
+    """Also gives the models that a seed affects, since only their libraries can tell."""
+
+    def make(_: Path) -> tuple[dict[str, Plan], tuple[ModelSpec, ...]]:
+        plans = factors.plan(config, rows.table.get()) | finalists
+        sides = (spec for one in plans.values() if one.retrains for spec in (one.base, one.spec))
+        return plans, tuple(spec for spec in sides if not is_deterministic(spec))
+
+    return cache.get("plan", (config, finalists, rows.table), make)
 
 
 def refit(cache: Cache, spec: ModelSpec, seed: int, rows: Rows, threads: int) -> Handle[Answers]:
@@ -100,7 +111,8 @@ def judge(cache: Cache, trials: dict[str, Handle[Trial]]) -> Handle[dict[str, Ex
 
 
 def refuted(out: Path, rows: Rows) -> set[str]:
-    return ledger.refuted(out, rows.table.get())
+    data = rows.table.get().summary()
+    return ledger.refuted(out, data.digest, data.target)
 
 
 def propose(
@@ -117,6 +129,7 @@ def write_up(cache: Cache, config: Config, found: Experiments, rows: Rows) -> Ha
     def make(folder: Path) -> Experiments:
         text = notebook.notebook(config.name, config.metric, found)
         (folder / notebook.FILE).write_text(text, encoding="utf-8")
-        return replace(found, test_set=ledger.name_test_set(rows.table.get(), rows.split.get()))
+        data, is_test = rows.table.get().summary(), (rows.split.get().side == TEST).view("u1")
+        return replace(found, test_set=ledger.name_test_set(data.digest, data.target, is_test.data))
 
     return cache.get("write-up", (config.name, config.metric, found, rows), make)

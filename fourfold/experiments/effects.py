@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from statistics import mean
 from typing import Literal
 
-from fourfold.experiments.changes import retrains
 from fourfold.experiments.factors import Plan
 from fourfold.metrics.estimate import counts, value
 from fourfold.metrics.metric import Metric
@@ -66,7 +65,7 @@ def measure(plan: Plan, before: Fits, after: Fits, metrics: MetricSet, deciding:
         for name in dict.fromkeys((deciding, *_IN_EXCHANGE))
         if name in metrics and name != plan.metric and name not in plan.guard
     ]
-    if not retrains(plan.base, plan.spec):
+    if not plan.retrains:
         others = [other for other in others if other.needs == "prediction"]
     trial = Trial(
         plan=plan,

@@ -6,7 +6,7 @@ from fourfold.config.hypotheses import Hypothesis
 from fourfold.config.models import ModelSpec
 from fourfold.config.root import Config
 from fourfold.data.table import Table
-from fourfold.experiments.changes import Step, take_step
+from fourfold.experiments.changes import Step, retrains, take_step
 from fourfold.faults import ConfigError, suggestion
 from fourfold.metrics.registry import MetricSet
 from fourfold.models.spec import output_of
@@ -29,6 +29,10 @@ class Plan:
     @property
     def spec(self) -> ModelSpec:
         return self.steps[-1].spec
+
+    @property
+    def retrains(self) -> bool:
+        return retrains(self.base, self.spec)
 
 
 def plan(config: Config, table: Table) -> dict[str, Plan]:

@@ -14,8 +14,6 @@ from pathlib import Path
 import xxhash
 from pydantic import TypeAdapter, ValidationError
 
-from fourfold.data.sides import TEST, Split
-from fourfold.data.table import Table
 from fourfold.faults import FourfoldError
 from fourfold.records.experiments import Change, Screened, Verdict
 from fourfold.records.performance import Estimate
@@ -75,10 +73,10 @@ class Consultations:
 _ENTRIES = TypeAdapter(Entry)
 
 
-def name_test_set(table: Table, split: Split) -> str:
-    """Equal for the same judged rows of the same data with the same target."""
-    digest = xxhash.xxh3_64(f"{table.digest}\n{table.having('target')[0].name}".encode())
-    digest.update((split.side == TEST).view("u1").data)
+def name_test_set(data: str, target: str, is_test: memoryview) -> str:
+    """Equal for the same judged rows of the data with this digest. `is_test` has a byte a row."""
+    digest = xxhash.xxh3_64(f"{data}\n{target}".encode())
+    digest.update(is_test)
     return digest.hexdigest()[:10]
 
 
@@ -95,13 +93,12 @@ def entries(out: Path) -> list[Entry]:
     return sorted([*entered.values(), *_unentered(out, entered)], key=lambda entry: entry.run_id)
 
 
-def refuted(out: Path, table: Table) -> set[str]:
-    """The fingerprints of the changes that were refuted on this data."""
-    same = (table.digest, table.having("target")[0].name)
+def refuted(out: Path, data: str, target: str) -> set[str]:
+    """The fingerprints of the changes that were refuted on the data with this digest."""
     return {
         tried.fingerprint
         for entry in entries(out)
-        if (entry.data, entry.target) == same
+        if (entry.data, entry.target) == (data, target)
         for tried in entry.hypotheses.values()
         if tried.verdict == "refuted"
     }

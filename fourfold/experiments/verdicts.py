@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from fourfold.experiments.changes import fingerprint, retrains
+from fourfold.experiments.changes import fingerprint
 from fourfold.experiments.effects import ROUNDING, Trial, gain
 from fourfold.records.digits import digits
 from fourfold.records.experiments import Effect, Experiment, Verdict
@@ -45,7 +45,7 @@ def _rule(trial: Trial, adjusted: float, family: int) -> Ruling:
                           f"where it may worsen by {allowed}.")  # fmt: skip
     if gained.value is None or margin is None:
         return Ruling("inconclusive", f"{found.metric} cannot be measured. {gained.note}")
-    if not trial.of_decisions and not retrains(trial.plan.base, trial.plan.spec):
+    if not trial.of_decisions and not trial.plan.retrains:
         advice = "To test a threshold, name a metric such as recall or f1."
         return Ruling("refuted", f"No threshold moves {found.metric}. {advice}")
     if gained.high is None or found.p_value is None:
