@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -127,16 +128,14 @@ def compare(
     """
     rule = _threshold(threshold)
     fixed = rule if isinstance(rule, float) else DEFAULT_THRESHOLD
-    sides = []
-    for name, scores in (("scores_a", scores_a), ("scores_b", scores_b)):
-        found = as_predictions(
-            labels, scores, positive, fixed, weights, groups, classes=classes, task=task, name=name
-        )
-        found, known = _configured(found, rule, beta, cost)
-        sides.append(_decided(found, rule, known, by_score=True).predictions)
-    a, b = sides
+    read = partial(as_predictions, labels, positive=positive, classes=classes, task=task)
+    a = read(scores_a, threshold=fixed, weights=weights, groups=groups, name="scores_a")
+    b = read(scores_b, threshold=fixed, name="scores_b")
     if a.task != b.task:
         raise ConfigError(f"scores_a looks {a.task} and scores_b {b.task}. Pass task=.")
+    a, known = _configured(a, rule, beta, cost)
+    b = replace(b, weight=a.weight, cluster=a.cluster, cost_fp=a.cost_fp, cost_fn=a.cost_fn)
+    a, b = (_decided(side, rule, known, by_score=True).predictions for side in (a, b))
     scored = a.score is not None and b.score is not None
     return Contrast(**vars(paired(a, b, known.get(metric or default_metric(a.task, scored)))))
 
@@ -167,8 +166,7 @@ def as_predictions(
             raise DataError(f"weights: the largest is {weight.max():g}. Scale them nearer to 1.")
         found = replace(found, weight=weight)
     if groups is not None:
-        codes = vectors.series("groups", groups, len(found)).rank("dense")
-        found = replace(found, cluster=codes.to_numpy())
+        found = replace(found, cluster=vectors.codes("groups", groups, len(found)))
     return found
 
 

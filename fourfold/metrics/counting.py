@@ -22,7 +22,7 @@ from fourfold.metrics.predictions import Array
 from fourfold.metrics.sample import Sample
 
 _STEP = 1e-20
-_CLASSES_AT_ONCE = 128
+_NUMBERS_AT_ONCE = 1 << 16
 
 Basis = Callable[[Confusion], Array]
 """The effective number of rows that a metric rests on."""
@@ -171,13 +171,15 @@ def _slopes(formula: Formula, m: Margins) -> Array:
     """The derivative by each cell of the confusion matrix."""
     (classes, segments), step = m.hit.shape, _STEP * m.actual.sum(axis=0)
     flat = np.concatenate((m.hit, m.actual, m.flagged))
-    found = []
-    for start in range(0, len(flat), 3 * _CLASSES_AT_ONCE):
-        nudged = np.eye(len(flat), min(len(flat) - start, 3 * _CLASSES_AT_ONCE), -start)
-        moved = flat[:, :, None] + nudged[:, None] * (step * 1j)[:, None]
-        found.append(formula(Margins(*moved.reshape(3, classes, segments, -1))).imag.T / step)
+    found, at_once = np.empty(flat.shape), max(_NUMBERS_AT_ONCE // flat.size, 1)
+    for start in range(0, len(flat), at_once):
+        # One copy of the margins for each that is nudged.
+        nudged = np.arange(start, min(start + at_once, len(flat)))
+        moved = np.repeat(flat[:, None].astype(np.complex128), len(nudged), axis=1)
+        moved.imag[nudged, nudged - start] = step
+        found[nudged] = formula(Margins(*moved.reshape(3, classes, -1, segments))).imag / step
     # A class that no row has, or none is given, has no rows to vary.
-    hit, actual, flagged = (np.concatenate(found) * (flat > 0)).reshape(3, classes, segments)
+    hit, actual, flagged = (found * (flat > 0)).reshape(3, classes, segments)
     slopes: Array = actual[:, None] + flagged
     slopes[np.arange(classes), np.arange(classes)] += hit
     return slopes

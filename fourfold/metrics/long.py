@@ -68,7 +68,8 @@ def slice_lines(
             lines += _lines(names[batch[k]], by, size, estimates, counts[k])
         return lines
 
-    with ThreadPoolExecutor(_THREADS) as pool:
+    # Large slices take turns, or together they would need more memory than the whole table.
+    with ThreadPoolExecutor(_THREADS if sizes.max(initial=0) <= _ROWS_AT_ONCE else 1) as pool:
         batches = pool.map(lines_of, _batches(sizes, len(predictions.classes)))
         return [line for lines in batches for line in lines]
 

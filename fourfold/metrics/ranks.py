@@ -107,7 +107,7 @@ class Ranks(Cells):
 
 
 def _by_magnitude(values: Array, marks: Array, segments: Segments) -> tuple[Array, Array]:
-    """Sorts absolute values with a mark each, three times as fast as finding their order.
+    """Sorts absolute values with a mark each, which is quicker than finding their order.
 
     A float's bits rise with its magnitude, and shifting its sign out makes room for the mark.
     """

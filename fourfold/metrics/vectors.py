@@ -8,6 +8,7 @@ import polars as pl
 
 from fourfold.faults import DataError
 from fourfold.metrics.predictions import Array
+from fourfold.stats.codes import renumbered
 
 _MISSING = {"nan", "None", "<NA>", "NaT"}
 """How the missing values of NumPy and pandas print."""
@@ -107,6 +108,15 @@ def amounts(name: str, values: Any, rows: int) -> Array:
     if found.min() < 0:
         _refuse(name, found < 0, "is negative", "Give 0 or more.")
     return found
+
+
+def codes(name: str, values: Any, rows: int) -> Array:
+    """Each value's rank among the distinct ones, from 1. Only one row of each is sorted."""
+    column = series(name, values, rows)
+    kind, kinds, _ = renumbered(column.hash().to_numpy())
+    example = np.empty(len(kinds), dtype=np.intp)
+    example[kind] = np.arange(rows)
+    return np.asarray(column.gather(example).rank("dense").to_numpy()[kind])
 
 
 def _refuse(name: str, bad: Array, problem: str, advice: str) -> None:

@@ -78,7 +78,7 @@ class Segments:
             values[at].sort()
 
     def closed(self, marks: Array) -> Array:
-        """The marks, with one more that is set at the end of each segment."""
+        """Each segment's marks, followed by one more that is set."""
         end = np.ones(1, dtype=np.bool_)
         return np.concatenate([part for at in self.slices for part in (marks[at], end)])
 

@@ -151,3 +151,11 @@ def test_no_heavy_library_is_loaded():
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"prefect", "great_expectations", "sklearn", "pandas", "scipy.stats"} & set(loaded)
+
+
+def test_groups_are_told_apart_by_value_whatever_their_type():
+    p, groups = sample("binary"), np.arange(120) // 4 - 7.0
+    expected = measure(p.label, p.score, groups=groups.astype(int))
+    groups[28] = -0.0
+    for spelled in (groups, [f"{group + 10:03.0f}" for group in groups]):
+        assert measure(p.label, p.score, groups=spelled) == expected
