@@ -28,6 +28,8 @@ _MOST_WORDS = 200
 _WORD = r"\w{2,}"
 _ROUNDING = 0.15
 """A cut may move by this share of the way to its neighbour, to land on a round number."""
+_LARGEST_CUT = 1e300
+"""Some files mark a gap with the largest float, and rounding that would overflow."""
 _EPOCH = date(1970, 1, 1)
 
 
@@ -156,11 +158,12 @@ def _spans(bins: int, few: bool, gaps: bool) -> tuple[list[tuple[int, int]], Arr
 
 def _round_cuts(ordered: Array) -> list[float]:
     """Quantiles, each with as few digits as keep it near its place."""
-    marks = np.unique(ordered[[0, *(_CUTS * len(ordered)).astype(int)]]).tolist()
+    quantiles = ordered[[0, *(_CUTS * len(ordered)).astype(int)]].astype(np.float64)
+    marks = np.unique(quantiles.clip(-_LARGEST_CUT, _LARGEST_CUT)).tolist()
     whole = bool((ordered == ordered.round()).all())
     cuts = set()
     for before, mark, after in zip(marks, marks[1:], [*marks[2:], math.inf], strict=False):
-        slack = _ROUNDING * min(mark - before, after - mark)
+        slack = max(_ROUNDING * min(mark - before, after - mark), math.ulp(0))
         place = -math.floor(math.log10(slack)) - 2
         while abs(round(mark, place) - mark) > slack:
             place += 1

@@ -12,6 +12,7 @@ from fourfold.analysis.mistakes import is_wrong
 from fourfold.analysis.review import Suspects
 from fourfold.analysis.subject import Subject
 from fourfold.analysis.twins import NO_TWIN
+from fourfold.analysis.unseen import find_unseen
 from fourfold.data.sql_expression import columns_in, evaluate
 from fourfold.data.table import Column, Positions, Table
 from fourfold.faults import ConfigError
@@ -68,26 +69,10 @@ def _conflicting_label(facts: Facts) -> Iterator[Cause]:
 
 
 def _unseen_input(facts: Facts) -> Iterator[Cause]:
-    subject, split = facts.subject, facts.subject.split
+    subject = facts.subject
     if not subject.specs[subject.name].trains:
         return
-    parts = [(split.training(), np.arange(len(subject.rows)))]
-    if split.fold is not None:
-        fold = split.fold[subject.rows]
-        parts = [(split.training(k), np.flatnonzero(fold == k)) for k in range(split.folds)]
-    for column in subject.inputs:
-        if column.type == "text":
-            continue
-        values, unseen = subject.table.series(column.key), np.zeros(len(subject.rows), dtype=bool)
-        for training, places in parts:
-            seen, ours = values.gather(training), values.gather(subject.rows[places])
-            if column.type == "category":
-                new = ~ours.is_in(seen.unique().implode())
-            elif seen.null_count() == len(seen):
-                new = ours.is_not_null()
-            else:
-                new = (ours < seen.min()) | (ours > seen.max())
-            unseen[places] = new.fill_null(False).to_numpy()
+    for column, unseen in find_unseen(subject):
         cell = _one_line(pl.col("detail"))
         if column.type == "category":
             reason = f'{column.name} "' + cell + '" never appears in training'

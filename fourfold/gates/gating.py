@@ -15,7 +15,7 @@ from fourfold.gates.today import Today
 from fourfold.metrics.predictions import Predictions
 from fourfold.records.gates import CAUSE, Change, Drift, Gate, Gating, Reference
 
-STEPPED = ("dummy", "decision_tree")
+_STEPPED = ("dummy", "decision_tree")
 """Their few distinct scores jump between bins whenever they are trained again."""
 
 
@@ -62,7 +62,8 @@ def judge_run(today: Today, reference: Stored | None, pinned: bool = False) -> G
     change = None if obstacle else against.change(None, metric)
     drift = _drift(against)
     gates = [_gate(rule, today, against) for rule in rules]
-    causes = _causes(against, None, metric, drift) if change and "worse" in change.verdict else ()
+    has_fallen = change is not None and change.verdict in ("worse", "maybe_worse")
+    causes = _causes(against, None, metric, drift) if has_fallen else ()
     for place, (rule, gate) in enumerate(zip(rules, gates, strict=True)):
         if gate.outcome == "fail" and (found := _causes(against, rule.model, rule.metric, drift)):
             gates[place] = replace(gate, message=gate.message + CAUSE + " ".join(found))
@@ -83,10 +84,8 @@ def judge_run(today: Today, reference: Stored | None, pinned: bool = False) -> G
 
 def _gate(rule: GateRule, today: Today, against: _Against | None) -> Gate:
     model = rule.model or today.best
-    value, columns = (
-        today.value(model, rule.metric),
-        declared_slice(rule, today.config, today.table),
-    )
+    value = today.value(model, rule.metric)
+    columns = declared_slice(rule, today.config, today.table)
     findings = []
     if value.value is None:
         findings.append(
@@ -101,6 +100,8 @@ def _gate(rule: GateRule, today: Today, against: _Against | None) -> Gate:
             )
         if rule.no_worse_than:
             findings.append(_no_worse(rule, columns, today, against))
+    slices = [one for finding in findings for one in finding.slices]
+    slices.sort(key=lambda one: WORST_FIRST.index(one.outcome))
     return Gate(
         rule=rule_text(rule),
         outcome=min((finding.outcome for finding in findings), key=WORST_FIRST.index),
@@ -109,12 +110,7 @@ def _gate(rule: GateRule, today: Today, against: _Against | None) -> Gate:
         model=model,
         value=value,
         change=findings[-1].change,
-        slices=tuple(
-            sorted(
-                (one for finding in findings for one in finding.slices),
-                key=lambda one: WORST_FIRST.index(one.outcome),
-            )[: per_slice.MOST_KEPT]
-        ),
+        slices=tuple(slices[: per_slice.MOST_KEPT]),
     )
 
 
@@ -157,8 +153,7 @@ def _scores(against: _Against) -> Predictions | None:
     match, today = against.match(None), against.today
     if (pair := match.pairing.pair) and pair.rescored:
         return pair.before
-    spec = today.config.models.get(match.old)
-    is_alike = spec and spec.kind == against.reference.result.models[match.old].kind
-    return (
-        today.scored[match.old].judged if spec and is_alike and spec.kind not in STEPPED else None
-    )
+    spec, kind = today.config.models.get(match.old), against.reference.result.models[match.old].kind
+    if spec is None or spec.kind != kind or kind in _STEPPED:
+        return None
+    return today.scored[match.old].judged

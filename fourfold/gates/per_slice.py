@@ -4,8 +4,10 @@ Among many small slices some always look bad by luck, so a slice fails only when
 after Holm's adjustment over all of them.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -29,6 +31,15 @@ from fourfold.stats.multiplicity import holm
 LEVEL = 0.01
 """Stricter than on all rows: in a small slice the margin is too narrow to keep luck out."""
 MOST_KEPT, MOST_NAMED = 20, 3
+
+
+class _Line(NamedTuple):
+    """What a run measured for one value of the slice."""
+
+    rows: int
+    value: Estimate
+    shaky: bool
+    """Whether the rows are too few to trust the interval."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +77,7 @@ def slices_within_bounds(
             doubt = 1.0 if shaky and doubt is not None else doubt
             words = f"{name} has {metric.name} {digits(value, metric.name)} on {rows:,} rows"
             tests.append(_Test(name, rows, value, doubt, doubt is not None, words))
-    return _summed_up(tests, lines, len(tests))
+    return _summed_up(tests, len(lines), len(tests))
 
 
 def slices_no_worse(
@@ -78,34 +89,27 @@ def slices_no_worse(
     pairs = dict(_pairs(match, today, columns, metric))
     tests, family = [], 0
     for name, (rows, value, shaky) in lines.items():
-        _, before, was_shaky = stored.get(name, (0, Estimate(None), True))
+        _, before, was_shaky = stored.get(name, _Line(0, Estimate(None), True))
         before = Estimate(None) if shaky or was_shaky else before
         change = measure_change(
             metric, (match.old, match.new), (before, value), pairs.get(name), rule.margin
         )
-        made = [
-            (doubt, test)
-            for doubt, test in zip(
-                doubts(change, metric), (change.outcome, change.paired), strict=True
-            )
-            if test and test.difference.value is not None
-        ]
+        of_outcome, of_model = doubts(change, metric)
+        both = ((of_outcome, change.outcome), (of_model, change.paired))
+        made = [(doubt, test) for doubt, test in both if test and test.difference.value is not None]
         if made:
             family += len(made)
-            doubt, test = min(made, key=lambda one: 2.0 if one[0] is None else one[0])
+            doubt, test = min(made, key=lambda one: math.inf if one[0] is None else one[0])
             on = "" if test is change.outcome else " on the same rows"
-            unbounded = change.outcome.difference.low is None and doubts(change, metric)[0] == 1
+            unbounded = change.outcome.difference.low is None and of_outcome == 1
             suspect = change.verdict == "worse" or unbounded
             tests.append(
                 _Test(name, rows, value, doubt, suspect, f"for {name}, {moved(test)}{on}", change)
             )
-    return _summed_up(tests, lines, family)
+    return _summed_up(tests, len(lines), family)
 
 
-def _lines(
-    long: pl.DataFrame, columns: tuple[str, ...], metric: Metric
-) -> dict[str, tuple[int, Estimate, bool]]:
-    """Each value's rows, its estimate, and whether they are too few to trust its interval."""
+def _lines(long: pl.DataFrame, columns: tuple[str, ...], metric: Metric) -> dict[str, _Line]:
     judged = long.filter(pl.col("split") != "validation", by=", ".join(columns), metric=metric.name)
     lines = {}
     for name, rows, *figures in judged.select(
@@ -116,7 +120,7 @@ def _lines(
         shaky = metric.scale != "wilson" and (
             rows < FEW_ROWS or bool(metric.needs == "score" and value.note)
         )
-        lines[name] = (rows, value, shaky)
+        lines[name] = _Line(rows, value, shaky)
     return lines
 
 
@@ -144,10 +148,8 @@ def _places(
     yield from members(codes[np.searchsorted(scored, rows)], names)
 
 
-def _summed_up(
-    tests: list[_Test], lines: dict[str, tuple[int, Estimate, bool]], family: int
-) -> Finding:
-    """`family` is the number of tests made, which may be two for a slice."""
+def _summed_up(tests: list[_Test], values: int, family: int) -> Finding:
+    """`values` counts the slice's values, and `family` the tests, which may be two for a value."""
     if not tests:
         return Finding("warn", "No value of the slice has enough rows to be tested.")
     doubted = [1.0 if test.doubt is None else test.doubt for test in tests]
@@ -163,7 +165,7 @@ def _summed_up(
     share = f"{len(named):,} of " if named else ""
     details = f": {'; '.join(named[:MOST_NAMED])}" if named else ""
     message = f"The rule is {how} {share}{counted(len(tests), 'slice')}{details}."
-    if untested := len(lines) - len(tests):
+    if untested := values - len(tests):
         message += (
             f" Left out, with too few rows or no value to test: {counted(untested, 'slice')}."
         )

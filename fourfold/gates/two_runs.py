@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from fourfold.analysis.mistakes import is_wrong
 from fourfold.config.reading import read_config
 from fourfold.faults import ConfigError, FourfoldError, suggestion
 from fourfold.gates.comparable import is_rewritten, other_target
@@ -13,7 +14,7 @@ from fourfold.gates.overlap import find_overlap
 from fourfold.gates.profile import PROFILE
 from fourfold.gates.stored import Stored
 from fourfold.metrics.paired import paired
-from fourfold.metrics.predictions import Array, Predictions
+from fourfold.metrics.predictions import Array
 from fourfold.metrics.registry import MetricSet
 from fourfold.records.performance import Comparison
 from fourfold.records.result import Result
@@ -71,9 +72,9 @@ def compare_runs(a: Result, b: Result, model: str | None = None) -> tuple[TwoRun
         and not (is_rewritten(metric, first, old) or is_rewritten(metric, second, new))
     ]
     tolerance = a.models[old].errors.tolerance
-    was_wrong, is_wrong = _wrong(before, tolerance), _wrong(after, tolerance)
+    was_wrong, now_wrong = is_wrong(before, tolerance), is_wrong(after, tolerance)
     flipped = (
-        was_wrong != is_wrong
+        was_wrong != now_wrong
         if after.task != "multiclass"
         else before.prediction != after.prediction
     )
@@ -88,11 +89,11 @@ def compare_runs(a: Result, b: Result, model: str | None = None) -> tuple[TwoRun
         paired={m.name: paired(before, after, m) for m in shared if len(after)},
         rows=len(after),
         relabelled=overlap.relabelled,
-        fixed=int(np.count_nonzero(was_wrong & ~is_wrong)),
-        broken=int(np.count_nonzero(~was_wrong & is_wrong)),
+        fixed=int(np.count_nonzero(was_wrong & ~now_wrong)),
+        broken=int(np.count_nonzero(~was_wrong & now_wrong)),
         note=_note(first, second, len(after), tolerance),
     )
-    flip = (was_wrong.astype(np.uint8) + (was_wrong & is_wrong))[flipped]
+    flip = np.select([~was_wrong, ~now_wrong, now_wrong], range(len(_FLIPS)))[flipped]
     lines = _lines(first, old, overlap.there[flipped]), _lines(second, new, overlap.here[flipped])
     return comparison, _flips(flip, *lines, b)
 
@@ -106,12 +107,6 @@ def _opened(result: Result, model: str | None) -> Stored:
     if (stored := Stored.of(result)).profile is None:
         raise FourfoldError(f"{stored.folder / PROFILE} is missing or damaged.")
     return stored
-
-
-def _wrong(predictions: Predictions, tolerance: float | None) -> Array:
-    if predictions.classes:
-        return predictions.prediction != predictions.label
-    return np.abs(predictions.prediction - predictions.label) > (tolerance or 0.0)
 
 
 def _note(first: Stored, second: Stored, rows: int, tolerance: float | None) -> str | None:

@@ -255,3 +255,12 @@ def test_no_heavy_library_is_loaded():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("extreme", [sys.float_info.max, -sys.float_info.max, 5e-324])
+def test_a_number_at_the_edge_of_floats_is_cut_like_any_other(extreme):
+    frame, odds, labels = world()
+    marked = (frame["shop"] == "a").to_numpy()
+    size = np.where(marked, extreme, np.maximum(frame["z"], 0))
+    found = find_slices(pl.DataFrame({"size": size}), labels, chance(odds + 3 * marked))
+    assert (found[0].columns, found[0].direction) == (("size",), "fp")

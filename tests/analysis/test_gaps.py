@@ -45,3 +45,16 @@ def test_copies_within_clusters_and_scaled_weights_add_no_certainty():
     copies = Means.of(happened.repeat(10), zeros, 1, None, np.arange(2000) // 10).estimate(0)
     assert (heavy.low, heavy.high) == pytest.approx((plain.low, plain.high))
     assert (copies.low, copies.high) == pytest.approx((plain.low, plain.high), abs=0.002)
+
+
+def test_batches_give_the_variance_between_whole_clusters(monkeypatch):
+    monkeypatch.setattr("fourfold.analysis.means.STRETCH_ROWS", 64)
+    random = np.random.default_rng(0)
+    cluster, weight = random.integers(30, size=500), random.lognormal(size=500)
+    values, among = random.normal(size=30)[cluster], random.random(500) < 0.7
+    found = Means.of(values, np.zeros(500, dtype=int), 1, weight, cluster, among)
+    mass = np.bincount(cluster, weight * among)
+    mean, units = np.average(values, weights=weight * among), mass.sum() ** 2 / (mass**2).sum()
+    deviations = np.bincount(cluster, weight * among * (values - mean)) / mass.sum()
+    assert (found.rows[0], found.mean[0]) == pytest.approx((among.sum(), mean))
+    assert found.variance[0] == pytest.approx((deviations**2).sum() * units / (units - 1))

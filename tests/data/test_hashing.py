@@ -70,3 +70,13 @@ def test_consecutive_ids_spread_evenly_and_salts_are_unrelated():
     one, other = (np.array(hashes({"id": range(20_000)}, salt)) / 2.0**64 for salt in (0, 1))
     assert stats.kstest(one, "uniform").pvalue > 0.01
     assert abs(np.corrcoef(one, other)[0, 1]) < 0.03
+
+
+def test_rare_texts_and_later_stretches_hash_as_common_ones_do(monkeypatch):
+    data = {"a": ["x", "12", None, "한글", "", "x", "12.0"] * 3, "b": [1.5, None, -0.0] * 7}
+    whole = hashes(data)
+    monkeypatch.setattr("fourfold.data.hashing._COMMON_TEXTS", 1)
+    monkeypatch.setattr("fourfold.data.hashing.STRETCH_ROWS", 8)
+    assert hashes(data) == whole
+    table, rows = make_table(data | {"label": [0.0] * 21}, task="regression"), np.arange(20, 2, -1)
+    assert hash_rows(table, table.having("feature"), rows=rows).tolist() == whole[20:2:-1]

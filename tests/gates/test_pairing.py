@@ -1,5 +1,6 @@
 """Which rows are paired under each kind of split, and with supplied predictions."""
 
+import json
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from fourfold.gates import keys
+from fourfold.gates.profile import PROFILE
+from fourfold.gates.two_runs import compare_runs
 from tests.gates.nightly import NO_WORSE, SUPPLIED, Nightly, orders, scored_orders, shuffled
 
 
@@ -129,3 +132,30 @@ def test_a_fall_that_may_be_chance_is_blamed_on_nothing(tmp_path):
     nightly.run(first)
     result = nightly.run(second)
     assert (result.change.verdict, result.causes) == ("maybe_worse", ())
+
+
+@pytest.mark.parametrize("most_keys", [2000, 400])
+def test_the_digest_changes_no_record_and_hides_no_change(tmp_path, monkeypatch, most_keys):
+    monkeypatch.setattr(keys, "MOST_KEYS", most_keys)
+    nightly = Nightly(tmp_path, {"models": SUPPLIED, "gates": [NO_WORSE | {"metric": "recall"}]})
+    table = scored_orders(1000)
+    path = Path(nightly.run(table).run_dir) / PROFILE
+    same = nightly.run(table)
+    assert same.gates[0].change.paired.difference.value == 0
+    assert nightly.run(table, {"threshold": 0.9}).gates[0].change.paired.difference.high < 0
+
+    profile = json.loads(path.read_bytes())
+    del profile["digest"]
+    path.write_text(json.dumps(profile))
+    read = nightly.run(table)
+    assert not read.stages["gate"].cached
+    assert (read.change, read.gates) == (same.change, same.gates)
+
+
+def test_flips_keep_an_id_of_any_name_beside_its_row(tmp_path):
+    nightly = Nightly(tmp_path, {"models": SUPPLIED, "data.id": "^o$"})
+    old = scored_orders(200).rename({"order": "^o$"})
+    new = old.reverse().with_columns(p=1 - pl.col("p"))
+    _, flips = compare_runs(nightly.run(old), nightly.run(new))
+    assert flips.to_series(-1).to_list() == [f"o{row - 1}" for row in flips["row_a"]]
+    assert (flips["row_a"] + flips["row_b"]).to_list() == [201] * 200
