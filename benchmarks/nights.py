@@ -103,9 +103,8 @@ def replay(flights: pl.DataFrame, nights: int, seed: int, folder: Path) -> bool:
         table = flights.head(FIRST_ROWS + night * BATCH_ROWS)
         show(night, "healthy", result := evaluate(table, folder))
         warned = any(gate.outcome == "warn" for gate in result.gates)
-        tally[
-            "healthy", "wrong" if result.reason else "passed, warning" if warned else "passed"
-        ] += 1
+        passed = "passed, warning" if warned else "passed"
+        tally["healthy", "wrong" if result.reason else passed] += 1
         for defect in DEFECTS if night % DEFECT_EVERY == 0 else ():
             result = evaluate(defect.plant(table, random), folder, defect.allow)
             show(night, defect.name, result)

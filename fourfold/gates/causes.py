@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from fourfold.checks.codes import listed
-from fourfold.gates.change import LEVEL, doubts
+from fourfold.gates.change import doubts
 from fourfold.gates.drift import MOST_NAMED, drift_sentence
 from fourfold.gates.judge import Match
 from fourfold.gates.today import Today
 from fourfold.records.gates import Change, Drift
+from fourfold.records.performance import SIGNIFICANCE
 
 RELABELLED_SHARE = 0.01
 LEADING_SHARE = 0.1
@@ -95,7 +96,9 @@ def _shares(importance: dict[str, float]) -> dict[str, float]:
 
 def _by_elimination(match: Match, today: Today, change: Change) -> Iterator[str]:
     found = doubts(change, today.metrics.get(change.metric))
-    outcome, model = (doubt if doubt is not None and doubt < LEVEL else None for doubt in found)
+    outcome, model = (
+        doubt if doubt is not None and doubt < SIGNIFICANCE else None for doubt in found
+    )
     pair = match.pairing.pair
     if model is not None and today.config.models[match.new].trains:
         yield "The reference's model does better on the same rows, so look at the training rows."

@@ -8,13 +8,12 @@ from fourfold.metrics.metric import Metric
 from fourfold.metrics.paired import paired
 from fourfold.records.digits import digits
 from fourfold.records.gates import Change
-from fourfold.records.performance import Comparison, Estimate
+from fourfold.records.performance import SIGNIFICANCE, Comparison, Estimate
 from fourfold.stats.intervals import Z, two_sided_p
 from fourfold.stats.unpaired import unpaired
 
 MARGIN_SHARE = 0.05
 """Of the reference's loss. A model that is merely trained again must stay well within it."""
-LEVEL = 0.05
 
 
 def measure_change(
@@ -42,13 +41,13 @@ def measure_change(
         margin=margin,
     )
     worse, better = doubts(change, metric), doubts(change, metric, toward_worse=False)
-    if any(doubt is not None and doubt < LEVEL for doubt in worse):
+    if any(doubt is not None and doubt < SIGNIFICANCE for doubt in worse):
         return replace(change, verdict="worse")
     if any(doubt is not None for doubt in worse):
         return replace(change, verdict="maybe_worse")
     # An old model on broken data flatters the new one, so only the outcome can say "better".
     return replace(
-        change, verdict="better" if better[0] is not None and better[0] < LEVEL else "same"
+        change, verdict="better" if better[0] is not None and better[0] < SIGNIFICANCE else "same"
     )
 
 
@@ -125,4 +124,4 @@ def both_ends(test: Comparison) -> tuple[str, str]:
 
 
 def _how(doubt: float | None) -> str:
-    return "holds" if doubt is None else "is worse" if doubt < LEVEL else "may be worse"
+    return "holds" if doubt is None else "is worse" if doubt < SIGNIFICANCE else "may be worse"

@@ -14,13 +14,13 @@ from fourfold.metrics.predictions import Predictions
 from fourfold.phrases import counted
 from fourfold.records.checks import Check
 from fourfold.records.gates import Drift
+from fourfold.records.performance import SIGNIFICANCE
 from fourfold.stats.multiplicity import holm
 from fourfold.stats.shift import Shift, shift
 
 Kind = Literal["feature", "score", "label"]
 LARGE: dict[Kind, float] = {"feature": 0.1, "score": 0.1, "label": 0.05}
 """0.1 is a normal distribution moved by 0.28 standard deviations; 0.05 a rate from 24% to 30%."""
-LEVEL = 0.05
 MOST_NAMED = 3
 _LONGEST_VALUE = 40
 
@@ -68,7 +68,7 @@ def measure_drift(
             name=move.name,
             kind=move.kind,
             effect=move.shift.effect,
-            drifted=bool(move.shift.effect >= LARGE[move.kind] and p_value < LEVEL),
+            drifted=bool(move.shift.effect >= LARGE[move.kind] and p_value < SIGNIFICANCE),
             detail=move.detail,
         )
         for move, p_value in zip(moves, adjusted, strict=True)
