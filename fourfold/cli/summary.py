@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
-from rich.console import Console
 
 from fourfold.cli.terminal import console, print_grid, say
 from fourfold.records.result import Result
@@ -20,7 +19,7 @@ def print_run(folder: Path, as_json: bool) -> None:
         click.echo((folder / RESULT).read_bytes(), nl=False)
         return
     result, out = read_result(folder), console()
-    _print_heading(out, result)
+    _print_heading(result)
     if best := result.best:
         print_grid(out, tables.models(result))
         if len(result.models) > 1 or result.models[best].metrics[result.metric or ""].note:
@@ -51,13 +50,15 @@ def print_checks(result: Result, as_json: bool) -> None:
     if as_json:
         click.echo(result_json(result), nl=False)
         return
-    _print_heading(out := console(), result)
+    _print_heading(result)
+    out = console()
     print_grid(out, tables.columns(result))
     applied = tuple(check for check in result.checks if check.outcome != "skip")
     print_grid(out, tables.checks(replace(result, checks=applied)))
 
 
-def _print_heading(out: Console, result: Result) -> None:
+def _print_heading(result: Result) -> None:
+    out = console()
     say(out, f"{result.name}: {result.status.replace('_', ' ')}", STYLES[result.status])
     if result.data:
         say(out, sentences.data(result))
