@@ -30,7 +30,7 @@ def roc_auc(ranks: Ranks) -> Reading:
         passed -= tied / 2
         return passed
 
-    value = columns.dot(hits, beaten()) / positives / negatives
+    value = _over_positives(ranks, beaten()) / positives / negatives
 
     def influence() -> Influence:
         """DeLong's placements."""
@@ -63,7 +63,7 @@ def average_precision(ranks: Ranks) -> Reading:
         found = columns.accumulate(hits.copy(), _FROM_TOP)
         return flagged, np.divide(found, flagged, out=found)
 
-    value = columns.dot(hits, flagged_and_precision()[1]) / positives
+    value = _over_positives(ranks, flagged_and_precision()[1]) / positives
 
     def influence() -> Influence:
         # A row moves the precision at every level that flags it; a positive adds its own too.
@@ -90,6 +90,12 @@ def _classes(ranks: Ranks) -> tuple[Array, Array]:
     """The weight of the negative rows, and of the positive."""
     under, tied, hits = ranks.by_segment(ranks.mass)
     return under + tied, hits
+
+
+def _over_positives(ranks: Ranks, values: Array) -> Array:
+    """Sums one value for each column, which is overwritten, over the positive rows."""
+    values *= ranks.mass[POSITIVE]
+    return ranks.by_segment(values)
 
 
 def _unbiased(size: Array) -> Array:

@@ -55,22 +55,13 @@ class Ranks(Cells):
     def _table(self) -> tuple[Array, Segments]:
         """The number of rows in each cell, and the segments of the columns."""
         # Each segment gets a last row, positive and of infinite score, which is not counted.
-        positive = self.segments.closed(self.ordered[1])
-        starts = np.append(self.segments.closed(self.starts), True)
-        leads = positive.copy()
-        leads[1:] &= starts[1:-1] | ~positive[:-1]
-        columns = Segments.of(self.segments.sizes + 1).kept(leads)
-        # Where each column's positives begin and end.
-        first, end = leads.nonzero()[0], (positive & starts[1:]).nonzero()[0]
-        end += 1
-        under, tied, hits = counts = np.zeros((3, len(first)))
-        np.subtract(end, first, out=hits)
-        hits[columns.bounds[1:] - 1] = 0
-        if len(shared := (~starts[first]).nonzero()[0]):
-            ties = (starts[:-1] & ~starts[1:]).nonzero()[0]
-            tied[shared] = first[shared] - ties[ties.searchsorted(first[shared]) - 1]
-        first[1:] -= end[:-1]
-        np.subtract(first, tied, out=under)
+        ends = self.segments.bounds[1:]
+        leads, starts = np.insert(self.ordered[1], ends, True), np.insert(self.starts, ends, True)
+        leads[1:] &= starts[1:-1] | ~leads[:-1]
+        first = leads.nonzero()[0]
+        columns = Segments(first.searchsorted(self.segments.bounds + np.arange(len(ends) + 1)))
+        counts = _rows_in_cells(first, starts)
+        counts[POSITIVE, columns.bounds[1:] - 1] = 0
         return counts, columns
 
     @property
@@ -106,6 +97,23 @@ class Ranks(Cells):
         return cells
 
 
+def _rows_in_cells(first: Array, starts: Array) -> Array:
+    """From the place of each column's first positive row, and the starts of equal scores."""
+    under, tied, hits = counts = np.empty((3, len(first)))
+    tied[:], hits[:] = 0, 1
+    # Only where a score is shared does a column need the ends of its run.
+    shared = (~(starts[:-1] & starts[1:]))[first].nonzero()[0]
+    run_first, run_last = (starts[:-1] != starts[1:]).nonzero()[0].reshape(-1, 2).T
+    run = run_first.searchsorted(first[shared], side="right") - 1
+    tied[shared] = first[shared] - run_first[run]
+    hits[shared] = run_last[run] + 1 - first[shared]
+    under[0] = first[0]
+    np.subtract(first[1:], first[:-1], out=under[1:])
+    under[1:] -= hits[:-1]
+    under -= tied
+    return counts
+
+
 def _by_magnitude(values: Array, marks: Array, segments: Segments) -> tuple[Array, Array]:
     """Sorts absolute values with a mark each, which is quicker than finding their order.
 
@@ -117,6 +125,7 @@ def _by_magnitude(values: Array, marks: Array, segments: Segments) -> tuple[Arra
     keys = bits << 1
     keys |= marks
     segments.sort(keys)
-    marks = (keys.astype(np.uint8) & 1).view(np.bool_)
+    marks = keys.astype(np.uint8)
+    marks &= 1
     keys >>= 1
-    return keys.view(values.dtype), marks
+    return keys.view(values.dtype), marks.view(np.bool_)

@@ -40,17 +40,11 @@ class Sweep:
     @classmethod
     def of(cls, ranks: Ranks) -> "Sweep":
         (scores, positive), starts = ranks.ordered, ranks.starts
-        dtype: type = np.int32 if len(scores) in _NARROW_COUNTS else np.int64
-        weight = ranks.weight
-        if weight is not None:
+        if ranks.weight is None:
+            counts = _rows_from_top(positive)
+        else:
             order = rising(ranks.score, ranks.segments)
-            positive, weight, dtype = ranks.positive[order], weight[order], np.float64
-        # One block of memory, since getting fresh memory takes longer than filling it.
-        counts: Array = np.empty((2, len(starts)), dtype=dtype)
-        counts[0, :-1], counts[1, :-1], counts[:, -1] = positive, ~positive, 0
-        if weight is not None:
-            counts[:, :-1] *= weight
-        np.cumsum(counts[:, ::-1], axis=1, out=counts[:, ::-1])
+            counts = _weights_from_top(ranks.positive[order], ranks.weight[order])
         if starts.all():
             return cls(scores, *counts)
         return cls(scores[starts[:-1]], *(side[starts] for side in counts))
@@ -61,6 +55,7 @@ class Sweep:
 
     def frame(self) -> pl.DataFrame:
         tp, fp = self.tp[:-1], self.fp[:-1]
+        # One block of memory, since getting fresh memory takes longer than filling it.
         fn, tn = np.empty((2, len(tp)), dtype=tp.dtype)
         np.subtract(self.tp[0], tp, out=fn)
         np.subtract(self.fp[0], fp, out=tn)
@@ -95,3 +90,24 @@ class Sweep:
             fp=self.fp[at].item(),
             fn=(self.tp[0] - self.tp[at]).item(),
         )
+
+
+def _rows_from_top(positive: Array) -> Array:
+    """The positives, and the negatives, from each row on; and then 0.
+
+    They are counted down from their totals, as NumPy sums integers four times as fast forwards.
+    """
+    rows, positives = len(positive), np.count_nonzero(positive)
+    counts: Array = np.empty((2, rows + 1), dtype=np.int32 if rows in _NARROW_COUNTS else np.int64)
+    counts[:, 0] = positives, rows - positives
+    np.negative(positive.view(np.int8), out=counts[0, 1:])
+    np.subtract(positive.view(np.int8), 1, out=counts[1, 1:])
+    return np.cumsum(counts, axis=1, out=counts)
+
+
+def _weights_from_top(positive: Array, weight: Array) -> Array:
+    """Summed from the top, where the few flagged rows would be lost in a total's rounding."""
+    sums = np.zeros((2, len(weight) + 1))
+    sums[0, :-1], sums[1, :-1] = weight * positive, weight * ~positive
+    np.cumsum(sums[:, ::-1], axis=1, out=sums[:, ::-1])
+    return sums

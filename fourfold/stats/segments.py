@@ -77,11 +77,6 @@ class Segments:
         for at in self.slices:
             values[at].sort()
 
-    def closed(self, marks: Array) -> Array:
-        """Each segment's marks, followed by one more that is set."""
-        end = np.ones(1, dtype=np.bool_)
-        return np.concatenate([part for at in self.slices for part in (marks[at], end)])
-
     def kept(self, marks: Array) -> "Segments":
         """The segments of the marked rows alone."""
         return Segments.of(self.tally(marks))
