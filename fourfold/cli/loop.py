@@ -1,16 +1,15 @@
 """fourfold loop"""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from fourfold.cli.options import PATH, run_options, table_options
+from fourfold.cli.options import run_options, source_argument, table_options
 from fourfold.cli.run import start
 
 
 @click.command()
-@click.argument("source", metavar="CONFIG|DATA", type=PATH)
+@source_argument
 @click.option(
     "--budget",
     type=click.IntRange(min=1),
@@ -21,7 +20,7 @@ from fourfold.cli.run import start
 )
 @table_options
 @run_options
-def loop(source: Path, **options: Any) -> None:
+def loop(source: str, **options: Any) -> None:
     """Propose and test hypotheses, starting from the best model.
 
     Changes are tried on the validation rows. At most five finalists then meet the test rows, once.
