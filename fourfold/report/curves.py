@@ -16,6 +16,7 @@ TOP_STOPS = 30
 """Spaced ever closer towards the highest scores, where precision moves fastest."""
 BINS = 20
 HEADROOM = 8
+"""numpy.nan_to_num leaves the largest float for an infinite logit. Stops stay this far under it."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,6 @@ def _spread(scores: Array) -> Array:
     last = len(scores) - 1
     even, top = np.linspace(0, last, EVEN_STOPS), last + 1 - np.geomspace(1, last + 1, TOP_STOPS)
     chosen = scores[np.append(even, top).round().astype(int)]
-    # numpy.nan_to_num leaves the largest float for an infinite logit, and sums of that overflow.
     limit = np.finfo(scores.dtype).max / HEADROOM
     return np.unique(chosen.clip(-limit, limit))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fourfold.records.digits import digits
-from fourfold.records.performance import ClassPerformance
+from fourfold.records.performance import ClassPerformance, Counts
 from fourfold.records.result import ModelResult, Result
 
 BESIDE = {
@@ -67,34 +67,36 @@ def models(result: Result) -> Grid:
 
 
 def confusion(result: Result, name: str, most: int = MOST_CLASSES) -> Grid | None:
-    model = result.models[name]
-    title = f"{name} on {judged_rows(result)}"
+    model, title = result.models[name], f"{name} on {judged_rows(result)}"
     if model.counts:
-        (no, yes), counts = result.classes, model.counts
         at = "" if model.threshold is None else f", at threshold {model.threshold:.4g}"
-        return Grid(
-            title + at,
-            ("", f"predicted {yes}", f"predicted {no}"),
-            (
-                (f"actual {yes}", f"{digits(counts.tp)} TP", f"{digits(counts.fn)} FN"),
-                (f"actual {no}", f"{digits(counts.fp)} FP", f"{digits(counts.tn)} TN"),
-            ),
-        )
-    if not (cells := model.confusion):
+        return _four_cells(title + at, model.counts, result.classes)
+    if not model.confusion:
         return None
     if len(result.classes) > most:
-        pairs = [(n, a, b) for a in cells for b, n in cells[a].items() if a != b and n]
-        worst = sorted(pairs, key=lambda pair: -pair[0])[:most]
-        rows = tuple((a, b, digits(n)) for n, a, b in worst)
-        return Grid(f"Most confused by {title}", ("actual", "predicted", "rows"), rows)
-    return Grid(
-        title,
-        ("actual \\ predicted", *result.classes),
-        tuple(
-            (a, *(digits(cells.get(a, {}).get(b, 0)) for b in result.classes))
-            for a in result.classes
-        ),
+        return _most_confused(title, model.confusion, most)
+    return _matrix(title, model.confusion, result.classes)
+
+
+def _four_cells(title: str, counts: Counts, classes: tuple[str, ...]) -> Grid:
+    no, yes = classes
+    rows = (
+        (f"actual {yes}", f"{digits(counts.tp)} TP", f"{digits(counts.fn)} FN"),
+        (f"actual {no}", f"{digits(counts.fp)} FP", f"{digits(counts.tn)} TN"),
     )
+    return Grid(title, ("", f"predicted {yes}", f"predicted {no}"), rows)
+
+
+def _most_confused(title: str, cells: dict[str, dict[str, float]], most: int) -> Grid:
+    pairs = [(a, b, n) for a in cells for b, n in cells[a].items() if a != b and n]
+    worst = sorted(pairs, key=lambda pair: -pair[2])[:most]
+    rows = tuple((a, b, digits(n)) for a, b, n in worst)
+    return Grid(f"Most confused by {title}", ("actual", "predicted", "rows"), rows)
+
+
+def _matrix(title: str, cells: dict[str, dict[str, float]], classes: tuple[str, ...]) -> Grid:
+    rows = tuple((a, *(digits(cells.get(a, {}).get(b, 0)) for b in classes)) for a in classes)
+    return Grid(title, ("actual \\ predicted", *classes), rows)
 
 
 def weakest_classes(model: ModelResult) -> list[tuple[str, ClassPerformance]]:
