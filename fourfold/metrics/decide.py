@@ -85,13 +85,12 @@ def tune(
         how = f"Chosen on the validation rows for {aim(rule)}."
     else:
         how = f"Chosen for {aim(rule)}; each fold is counted at the threshold of the other folds."
-        fold = predictions.fold
-        if fold is None:
-            clusters = None if predictions.cluster is None else Units.of(predictions.cluster)
-            fold = deal(prints(), predictions.label, clusters, OWN_FOLDS)
+        fold = _own_folds(predictions, prints()) if predictions.fold is None else predictions.fold
+        # Groups and folds play no part in a choice, so they need no copy.
+        plain = replace(predictions, cluster=None, fold=None)
         for k in np.flatnonzero(np.bincount(fold)):
+            inner = choose(plain.take(fold != k), rule, metrics)
             held = np.flatnonzero(fold == k)
-            inner = choose(predictions.take(fold != k), rule, metrics)
             decided[held] = classes_by(predictions.score[held], inner.threshold)
             if inner.note and not choice.note:
                 notes.append("For some folds, the other folds' rows could not meet the rule.")
@@ -100,6 +99,11 @@ def tune(
     return replace(
         result, threshold=choice.threshold, threshold_note=note, shortfall=choice.shortfall
     )
+
+
+def _own_folds(predictions: Predictions, prints: Array) -> Array:
+    clusters = None if predictions.cluster is None else Units.of(predictions.cluster)
+    return deal(prints, predictions.label, clusters, OWN_FOLDS)
 
 
 def _prints(table: Table, rows: Positions) -> Array:

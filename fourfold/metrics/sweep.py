@@ -40,11 +40,7 @@ class Sweep:
     @classmethod
     def of(cls, ranks: Ranks) -> "Sweep":
         (scores, positive), starts = ranks.ordered, ranks.starts
-        if ranks.weight is None:
-            counts = _rows_from_top(positive)
-        else:
-            order = rising(ranks.score, ranks.segments)
-            counts = _weights_from_top(ranks.positive[order], ranks.weight[order])
+        counts = _rows_from_top(positive) if ranks.weight is None else _weights_from_top(ranks)
         if starts.all():
             return cls(scores, *counts)
         return cls(scores[starts[:-1]], *(side[starts] for side in counts))
@@ -105,9 +101,15 @@ def _rows_from_top(positive: Array) -> Array:
     return np.cumsum(counts, axis=1, out=counts)
 
 
-def _weights_from_top(positive: Array, weight: Array) -> Array:
+def _weights_from_top(ranks: Ranks) -> Array:
     """Summed from the top, where the few flagged rows would be lost in a total's rounding."""
-    sums = np.zeros((2, len(weight) + 1))
-    sums[0, :-1], sums[1, :-1] = weight * positive, weight * ~positive
+    assert ranks.weight is not None
+    order = rising(ranks.score, ranks.segments)
+    sums = np.zeros((2, len(order) + 1))
+    positives, negatives = sums[:, :-1]
+    # Any mode but the default fills `out` without a copy.
+    np.take(ranks.weight.astype(np.float64, copy=False), order, out=negatives, mode="clip")
+    np.multiply(negatives, ranks.positive[order], out=positives)
+    negatives -= positives
     np.cumsum(sums[:, ::-1], axis=1, out=sums[:, ::-1])
     return sums
