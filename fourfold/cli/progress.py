@@ -35,8 +35,9 @@ def _lines() -> logging.Handler:
 @contextmanager
 def _moving_line() -> Iterator[logging.Handler]:
     from rich.console import Console
+    from rich.text import Text
 
-    with Console(stderr=True).status("starting") as status:
+    with Console(stderr=True).status(Text("starting")) as status:
         yield _MovingLine(status)
 
 
