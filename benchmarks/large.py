@@ -55,7 +55,7 @@ def measure(folder: Path, parts: Path, extras: list[str]) -> bool:
     """Print the figures of one run, and say whether it met the goal."""
     command, out = Path(sys.executable).with_name("fourfold"), folder / "runs"
     settings = [f"--set={setting}" for name in extras if (setting := EXTRAS[name])]
-    bench, before = Bench(folder, peers=Path(sys.executable)), _cpu_seconds()
+    bench, before = Bench(folder, folder / "home"), _cpu_seconds()
     timing = bench.process(command, "run", parts, *OPTIONS, *settings, "--out", out)
     result = max(out.glob("*/[0-9]*/result.json"))
     for name, stage in json.loads(result.read_bytes())["stages"].items():
