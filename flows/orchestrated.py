@@ -31,6 +31,7 @@ from fourfold.flows.stages import (
     Call,
     Pending,
     Stages,
+    announce_retry,
     cpu_count,
     is_passing,
     require_dask,
@@ -43,7 +44,6 @@ P = ParamSpec("P")
 R = TypeVar("R")
 OUTCOME: ContextVar[Future[Result]] = ContextVar("outcome")
 """Where a caller learns the outcome as soon as it is known, before Prefect's server does."""
-log = logging.getLogger("fourfold.prefect")
 
 
 def _run_name() -> str:
@@ -184,9 +184,7 @@ def _as_task(name: str, work: Callable[..., Any]) -> Task[..., Any]:
 
 def _should_retry(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
     error, attempts = state.data, task_run.run_count
-    again = isinstance(error, BaseException) and is_passing(error) and attempts <= len(RETRY_DELAYS)
-    if again:
-        log.warning(
-            "%s: %s. Trying again in %g s.", task_run.name, error, RETRY_DELAYS[attempts - 1]
-        )
-    return again
+    if not (isinstance(error, BaseException) and is_passing(error)) or attempts > len(RETRY_DELAYS):
+        return False
+    announce_retry(task_run.name, error, RETRY_DELAYS[attempts - 1])
+    return True

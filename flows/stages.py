@@ -132,6 +132,10 @@ def require_dask() -> None:
         )
 
 
+def announce_retry(name: str, error: BaseException, delay: float) -> None:
+    log.warning("%s: %s. Trying again in %g s.", name, error, delay)
+
+
 def with_retries(name: str, call: Call) -> Any:
     for delay in RETRY_DELAYS:
         try:
@@ -139,6 +143,6 @@ def with_retries(name: str, call: Call) -> Any:
         except Exception as error:
             if not is_passing(error):
                 raise
-            log.warning("%s: %s. Trying again in %g s.", name, error, delay)
+            announce_retry(name, error, delay)
         time.sleep(delay)
     return call.task(*call.arguments)

@@ -16,5 +16,5 @@ def untracked() -> Iterator[None]:
     finally:
         if before is None:
             os.environ.pop(VARIABLE, None)
-        elif before != "1":
+        else:
             os.environ[VARIABLE] = before

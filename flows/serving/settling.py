@@ -59,18 +59,12 @@ class Files:
 def _open_for_writing(paths: Collection[Path]) -> bool:
     """As far as we may see other processes, and the system tells a file's mode."""
     wanted = {str(path.resolve()) for path in paths}
-    return any(
-        file.path in wanted and getattr(file, "mode", "r") != "r"
-        for process in psutil.process_iter()
-        for file in _open_files(process)
-    )
-
-
-def _open_files(process: psutil.Process) -> list["psutil._ntuples.popenfile"]:
-    try:
-        return process.open_files()
-    except (psutil.Error, OSError):
-        return []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            files = process.open_files()
+            if any(file.path in wanted and getattr(file, "mode", "r") != "r" for file in files):
+                return True
+    return False
 
 
 def wait_until_settled(data: DataConfig) -> None:

@@ -168,15 +168,15 @@ def _default_threshold(config: Config, models: Performances) -> Check:
     }
     if not counts:
         return skipped(code, f"No model decides at the threshold {DEFAULT_THRESHOLD}.")
+    one = next(iter(counts.values()))
+    positives, negatives = one.tp + one.fn, one.fp + one.tn
     for name, cells in counts.items():
-        positives, negatives = cells.tp + cells.fn, cells.fp + cells.tn
         flagged, spared = cells.tp + cells.fp, cells.fn + cells.tn
         if flagged < ALMOST_NONE * positives or spared < ALMOST_NONE * negatives:
-            rows = positives + negatives
-            found.append(f"{name} flags {flagged / rows:.1%}")
-            share = positives / rows
+            found.append(f"{name} flags {flagged / (flagged + spared):.1%}")
     if not found:
         return passed(code, f"At {DEFAULT_THRESHOLD}, every model gives both answers.")
+    share = positives / (positives + negatives)
     return warned(
         code,
         f"At the threshold {DEFAULT_THRESHOLD}, {listed(found)} of the rows, though {share:.1%} "
