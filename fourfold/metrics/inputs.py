@@ -63,7 +63,7 @@ def read_predictions(
         if guess is None:
             raise DataError(f"{name}: a regression needs one predicted number for each row.")
         label, prediction = (
-            vectors.numbers(title, column, len(truth)).astype(np.float64, copy=False)
+            vectors.numbers(title, column).astype(np.float64, copy=False)
             for title, column in (("labels", truth), (name, guess))
         )
         return Predictions(task=task, label=label, prediction=prediction)
@@ -225,11 +225,12 @@ def _negative_then_positive(names: list[str], positive: object) -> tuple[str, st
 
 def _score(name: str, output: Output, names: Sequence[str], task: Task, rows: int) -> Array | None:
     if output.columns is not None:
-        columns = [vectors.numbers(f"{name}[{c!r}]", output.columns[c], rows) for c in names]
+        titled = ((f"{name}[{c!r}]", output.columns[c]) for c in names)
+        columns = [vectors.numbers(t, vectors.series(t, column, rows)) for t, column in titled]
         return columns[1] if task == "binary" else np.column_stack(columns)
     if output.column is not None and task == "multiclass":
         raise DataError(f"{name} has one column, but {len(names)} classes need one each.")
-    return None if output.column is None else vectors.numbers(name, output.column, rows)
+    return None if output.column is None else vectors.numbers(name, output.column)
 
 
 def _coded(name: str, column: pl.Series, values: pl.Series, names: Sequence[str]) -> Array:

@@ -88,9 +88,8 @@ def _plain(cell: object) -> object:
     return cell.item() if isinstance(cell, np.generic) else cell
 
 
-def numbers(name: str, values: Any, rows: int) -> Array:
-    """A float array of our own, which stays float32 if it was."""
-    column = series(name, values, rows)
+def numbers(name: str, column: pl.Series) -> Array:
+    """A checked column as a float array of our own, which stays float32 if it was."""
     if not column.dtype.is_numeric() and column.dtype != pl.Boolean:
         raise DataError(f"{name} must be numbers, but starts with {column[0]!r}.")
     if column.dtype == pl.Float16:
@@ -101,10 +100,9 @@ def numbers(name: str, values: Any, rows: int) -> Array:
 
 def amounts(name: str, values: Any, rows: int) -> Array:
     """Weights or costs: one number, or one for each row, none negative."""
-    if isinstance(values, int | float | np.number):
-        found = np.broadcast_to(numbers(name, [values], 1).astype(np.float64), rows)
-    else:
-        found = numbers(name, values, rows).astype(np.float64, copy=False)
+    is_one = isinstance(values, int | float | np.number)
+    column = series(name, [values]) if is_one else series(name, values, rows)
+    found = np.broadcast_to(numbers(name, column).astype(np.float64, copy=False), rows)
     if found.min() < 0:
         _refuse(name, found < 0, "is negative", "Give 0 or more.")
     return found

@@ -1,5 +1,6 @@
 """Rows laid out in consecutive runs, so that many sets of rows are summed in one pass."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from fourfold.stats.cached import cached
 
 Array = NDArray[Any]
+_WORTH_A_THREAD = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -75,11 +77,24 @@ class Segments:
 
     def sort(self, values: Array) -> None:
         for at in self.slices:
-            values[at].sort()
+            _sort(values[at])
 
     def kept(self, marks: Array) -> "Segments":
         """The segments of the marked rows alone."""
         return Segments.of(self.tally(marks))
+
+
+def _sort(values: Array) -> None:
+    """Many values are parted at their median, so that two cores can take a half each."""
+    if len(values) < _WORTH_A_THREAD:
+        values.sort()
+        return
+    half = len(values) // 2
+    values.partition(half)
+    with ThreadPoolExecutor(1) as beside:
+        lower = beside.submit(values[:half].sort)
+        values[half:].sort()
+        lower.result()
 
 
 def dot(a: Array, b: Array) -> float:

@@ -20,3 +20,10 @@ def test_each_segment_stands_alone(parts):
 def test_a_heavy_segment_costs_a_light_one_no_precision():
     segments, values = Segments.of([1, 2]), np.array([1e30, 1.0, 2.0])
     assert segments.sum(values)[1] == segments.accumulate(values)[-1] == 3
+
+
+def test_a_long_segment_is_sorted_whole():
+    values = np.random.default_rng(0).integers(1000, size=300_001)
+    expected = np.append(values[0], np.sort(values[1:]))
+    Segments.of([1, 300_000]).sort(values)
+    assert np.array_equal(values, expected)
