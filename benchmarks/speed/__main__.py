@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.speed import commands
 from benchmarks.speed.functions import RACES
 from benchmarks.speed.goals import Line
-from benchmarks.speed.timing import ROOT, Bench, print_header, print_row
+from benchmarks.speed.timing import ROOT, Bench, CommandError, print_header, print_row
 
 JOBS: dict[str, Callable[[Bench], Iterator[Line]]] = {
     **RACES,
@@ -47,4 +47,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except CommandError as error:
+        sys.exit(str(error))
