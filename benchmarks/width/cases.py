@@ -9,9 +9,9 @@ from benchmarks.speed.timing import Bench, CommandError, Timing
 from benchmarks.width.shapes import ODD_SHAPES, PLAIN, TABLE, Shape
 from benchmarks.width.steps import STEPS, Step, command, multiply_runs
 
-AT_EVERY_SIZE = ("run, supplied", "measure()", "compare()", "find_slices()")
-AT_THE_SMALLEST = (*AT_EVERY_SIZE, "run, training", "predict")
-"""What an odd shape is given. Training on its larger table would double the benchmark's time."""
+SUPPLIED = ("run, supplied", "measure()", "compare()", "find_slices()")
+TRAINED = ("run, training", "predict")
+"""An odd shape gets these only at its smaller size, to keep the benchmark short."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ def odd_shape(name: str, bench: Bench) -> Iterator[Cell]:
     shape = ODD_SHAPES[name]
     for rows in shape.sizes:
         table = _prepare(bench, f"{name}-{rows}", name, shape, rows)
-        steps = AT_THE_SMALLEST if rows == min(shape.sizes) else AT_EVERY_SIZE
-        yield from _time(table, name, rows, _named(*steps))
+        trained = TRAINED if shape.trains and rows == min(shape.sizes) else ()
+        yield from _time(table, name, rows, _named(*SUPPLIED, *trained))
 
 
 def stored_runs(bench: Bench) -> Iterator[Cell]:

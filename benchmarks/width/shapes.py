@@ -15,6 +15,8 @@ class Shape:
     sizes: tuple[int, ...] = (100_000, 1_000_000)
     roles: dict[str, str] = field(default_factory=dict)
     score: str | dict[str, str] = "score"
+    trains: bool = True
+    """Whether models see another table than the plain one."""
 
     def write_configs(self, folder: Path) -> None:
         data = {"path": TABLE, "target": "label", **self.roles}
@@ -33,11 +35,11 @@ class Shape:
 
 PLAIN = Shape("Ten features", (1_000, 100_000, 1_000_000))
 ODD_SHAPES = {
-    "tied-scores": Shape("Eleven different scores"),
+    "tied-scores": Shape("Eleven different scores", trains=False),
     "weights": Shape("Weights", roles={"weight": "weight"}),
     "groups": Shape("Groups of ten rows", roles={"group": "group"}),
     "100000-values": Shape("A category of 100,000 values"),
     "long-text": Shape("Texts of 200 words", (10_000, 100_000)),
-    "500-columns": Shape("500 columns", (10_000, 100_000)),
+    "500-columns": Shape("500 columns", (5_000, 50_000)),
     "100-classes": Shape("100 classes", (20_000, 100_000), score=CLASSES),
 }

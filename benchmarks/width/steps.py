@@ -13,7 +13,7 @@ from benchmarks.width.shapes import TABLE
 
 Step = Callable[[Bench], Timing]
 ENOUGH_SECONDS = 1
-PATIENCE_SECONDS = 600
+PATIENCE_SECONDS = 180
 POLL_SECONDS = 0.05
 STORED_RUNS = 1000
 
