@@ -15,6 +15,6 @@ def schema() -> None:
     and, as a config's first line:
       # yaml-language-server: $schema=fourfold.schema.json
     """
-    from fourfold.config.root import Config
+    from fourfold.config.schema import json_schema
 
-    click.echo(json.dumps(Config.model_json_schema(), indent=1))
+    click.echo(json.dumps(json_schema(), indent=1))

@@ -40,10 +40,6 @@ def read_config(path: Path | None, settings: Settings | None = None) -> Config:
     return config.model_copy(update={"name": config.name or name or "run"})
 
 
-def config_for_data(path: Path | str, settings: Settings) -> Config:
-    return read_config(None, {"data.path": str(path), **settings})
-
-
 def table_settings(
     source: str | Path,
     target: str | None = None,
