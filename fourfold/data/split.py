@@ -158,14 +158,12 @@ def _place(key: Hashes) -> NDArray[np.float64]:
 def _group_codes(table: Table) -> Positions | None:
     if not (columns := table.having("group")):
         return None
-    # Coded as the rows stream by, so that the names are never all in memory.
-    name = pl.col("name")
-    frame = table.frame.select(name=pl.col(columns[0].key).cast(pl.String))
-    names = frame.unique().drop_nulls().sort(name).collect().to_series()
-    code = name.cast(pl.Enum(names)).to_physical().cast(pl.Int32).fill_null(len(names))
-    codes = frame.select(code).collect().to_series().to_numpy(writable=True)
-    alone = codes == len(names)
-    codes[alone] += np.arange(np.count_nonzero(alone), dtype=np.int32)
+    # By their hashes, so that the names are never all in memory.
+    name = pl.col(columns[0].key)
+    ranks = table.series(pl.when(name.is_not_null()).then(name.hash())).rank("dense")
+    codes = ranks.cast(pl.Int32).fill_null(0).to_numpy() - 1
+    alone = codes < 0
+    codes[alone] = codes.max() + 1 + np.arange(np.count_nonzero(alone))
     return codes
 
 

@@ -16,6 +16,7 @@ Positions = NDArray[np.integer[Any]]
 """Rows by their place in the table, from 0. Users see the `row` column instead."""
 STRETCH_ROWS = 1 << 20
 """Rows scanned at a time. A scan keeps all that it has read of a file in memory until it ends."""
+FEW = 0.1
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,11 @@ class Table:
         for start in range(0, self.rows, STRETCH_ROWS):
             if (mask := picked[start : start + STRETCH_ROWS]).any():
                 part = self.frame.slice(start, len(mask)).select(wanted)
-                parts.append((part if mask.all() else part.filter(pl.Series(mask))).collect())
+                part = part if mask.all() else part.filter(pl.Series(mask))
+                if np.count_nonzero(mask) < FEW * len(mask):
+                    # A copy, since a few long texts would keep all of the stretch's in memory.
+                    part = part.with_columns(pl.col(pl.String) + "")
+                parts.append(part.collect())
         found = pl.concat(parts) if parts else self.frame.clear().select(wanted).collect()
         if rows is None or np.all(rows[1:] > rows[:-1]):
             return found
