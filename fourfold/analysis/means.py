@@ -41,7 +41,8 @@ class Means:
             mass = np.ones(len(places)) if weight is None else weight[places]
             return _Units(group[places].astype(np.intp), mass, mass * values[places])
 
-        rows, total, sums = sum(by_row(places).totals(groups) for places in _batches(among))
+        totals = [by_row(places).totals(groups) for places in _batches(among)]
+        rows, total, sums = np.sum(totals, axis=0)
         mean = _ratio(sums, total)
         variance, units = _spread(map(by_row, _batches(among)), mean, total)
         if cluster is not None:
