@@ -3,8 +3,8 @@
 from typing import get_args
 
 from fourfold.config.models import Kind, ModelSpec
-from fourfold.metrics.estimate import ROUNDING, value
-from fourfold.metrics.metric import Metric
+from fourfold.metrics.estimate import value
+from fourfold.metrics.metric import ROUNDING, Metric
 from fourfold.metrics.paired import paired
 from fourfold.metrics.scored import Scored
 from fourfold.records.performance import SIGNIFICANCE, Comparison, Ranking

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fourfold.metrics.metric import Influence, Metric, Reading, read
+from fourfold.metrics.metric import ROUNDING, Influence, Metric, Reading, read
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.resampling import resampled
 from fourfold.metrics.sample import Sample
@@ -21,8 +21,6 @@ from fourfold.stats.intervals import (
 )
 from fourfold.stats.variance import Spread, overlap_factor, spread_of
 
-ROUNDING = 1e-12
-"""A relative difference this small comes from floating point, not from the rows."""
 ONE_UNIT = "No interval: these rows are one independent observation."
 
 Interval = tuple[Bounds | None, str | None]

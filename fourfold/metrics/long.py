@@ -13,8 +13,7 @@ from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.sample import Sample
 from fourfold.metrics.slices import Slicing
 from fourfold.records.performance import Counts, Estimate, Performance
-from fourfold.stats.codes import totals
-from fourfold.stats.ordering import order_of
+from fourfold.stats.ordering import by_code
 from fourfold.stats.segments import Segments
 
 ALL, BY_CLASS = "all", "(class)"
@@ -54,8 +53,8 @@ def slice_lines(
     intervals: bool = True,
 ) -> list[Line]:
     codes, names = slicing
-    sizes = totals(codes, len(names))
-    order, bounds = order_of(codes, len(names)), Segments.of(sizes).bounds
+    order, segments = by_code(codes, len(names))
+    sizes, bounds = segments.sizes, segments.bounds
 
     def lines_of(batch: Array) -> list[Line]:
         rows = order[bounds[batch[0]] : bounds[batch[-1] + 1]].astype(np.intp)

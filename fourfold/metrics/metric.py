@@ -19,6 +19,8 @@ from fourfold.records.table import Task
 
 Notes = dict[int, str]
 """By segment."""
+ROUNDING = 1e-12
+"""A relative difference this small comes from floating point, not from the rows."""
 ONE_CLASS = "All rows are of one class."
 NO_POSITIVE = "No row is positive."
 _NO_ROWS = "There are no rows, or all have weight 0."

@@ -7,8 +7,8 @@ from statistics import NormalDist
 import numpy as np
 
 from fourfold.faults import DataError
-from fourfold.metrics.estimate import ONE_UNIT, ROUNDING, is_one_unit, join_notes, spreads
-from fourfold.metrics.metric import Influence, Metric, read
+from fourfold.metrics.estimate import ONE_UNIT, is_one_unit, join_notes, spreads
+from fourfold.metrics.metric import ROUNDING, Influence, Metric, read
 from fourfold.metrics.predictions import Predictions
 from fourfold.metrics.resampling import resampled
 from fourfold.metrics.sample import Sample

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fourfold.records.table import Task
-
-Array = NDArray[Any]
+from fourfold.stats.segments import Array
 
 
 @dataclass(frozen=True, kw_only=True)

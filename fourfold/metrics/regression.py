@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from fourfold.metrics.metric import Influence, Reading, centred, mean_of, nothing
+from fourfold.metrics.metric import ROUNDING, Influence, Reading, centred, mean_of, nothing
 from fourfold.metrics.predictions import Array
 from fourfold.metrics.sample import Sample
 from fourfold.stats.intervals import Z
 from fourfold.stats.ordering import rising
-
-_ROUNDING = 1e-12
 
 
 def mae(sample: Sample) -> Reading:
@@ -107,6 +105,6 @@ def _quantiles(sample: Sample, values: Array, shares: Array) -> Array:
     found = np.full(shares.shape, np.nan)
     for k in np.flatnonzero(sample.segments.sizes):
         at = sample.segments.slices[k]
-        sides = np.add.outer([-_ROUNDING, _ROUNDING], shares[k]) * passed[at][-1]
+        sides = np.add.outer([-ROUNDING, ROUNDING], shares[k]) * passed[at][-1]
         found[k] = values[at].take(passed[at].searchsorted(sides), mode="clip").sum(axis=0) / 2
     return found

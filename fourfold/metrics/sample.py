@@ -8,7 +8,7 @@ from fourfold.metrics.cells import Confusion, Margins
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.ranks import Ranks
 from fourfold.stats.cached import cached
-from fourfold.stats.ordering import order_of
+from fourfold.stats.ordering import by_code
 from fourfold.stats.segments import Segments
 from fourfold.stats.variance import Units, effective_size
 
@@ -106,9 +106,8 @@ class Sample:
     def by_fold(self) -> tuple[Array, "Sample"]:
         """The rows with a segment for each fold of each segment, and where they came from."""
         assert self.folds is not None
-        sizes = np.bincount(self.folds.code)
-        order = order_of(self.folds.code, len(sizes))
-        return order, Sample(replace(self.predictions, fold=None).take(order), Segments.of(sizes))
+        order, folds = by_code(self.folds.code, int(self.folds.count.sum()))
+        return order, Sample(replace(self.predictions, fold=None).take(order), folds)
 
     @cached
     def by_class(self) -> dict[int, "Sample"]:

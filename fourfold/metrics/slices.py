@@ -8,9 +8,8 @@ import polars as pl
 from fourfold.data.table import Positions, Table
 from fourfold.metrics.binning import binned, name_of
 from fourfold.metrics.predictions import Array
-from fourfold.stats.codes import renumbered, totals
-from fourfold.stats.ordering import order_of
-from fourfold.stats.segments import Segments
+from fourfold.stats.codes import renumbered
+from fourfold.stats.ordering import by_code
 
 OTHER = "(other)"
 MOST_VALUES = 500
@@ -64,8 +63,8 @@ def _joined(titles: Sequence[str], values: Iterable[str]) -> str:
 
 def members(codes: Array, names: Sequence[str]) -> Iterator[tuple[str, Array]]:
     """The name and the positions of each value that has rows."""
-    order = order_of(codes, len(names))
-    places = zip(names, Segments.of(totals(codes, len(names))).slices, strict=True)
+    order, segments = by_code(codes, len(names))
+    places = zip(names, segments.slices, strict=True)
     return ((name, order[at].astype(np.intp)) for name, at in places if at.stop > at.start)
 
 

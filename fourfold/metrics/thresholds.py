@@ -7,8 +7,8 @@ import numpy as np
 from fourfold.config.metrics import ThresholdRule
 from fourfold.faults import ConfigError
 from fourfold.metrics import counting
-from fourfold.metrics.estimate import ROUNDING, value
-from fourfold.metrics.metric import Metric
+from fourfold.metrics.estimate import value
+from fourfold.metrics.metric import ROUNDING, Metric
 from fourfold.metrics.predictions import Array, Predictions
 from fourfold.metrics.registry import MetricSet
 from fourfold.metrics.sample import Sample

@@ -7,15 +7,16 @@ from fourfold.stats.segments import Array, Segments
 _MAGNITUDE = np.iinfo(np.int64).max
 
 
-def order_of(codes: Array, kinds: int) -> Array:
-    """The stable order of integers from 0 to under `kinds`."""
+def by_code(codes: Array, kinds: int) -> tuple[Array, Segments]:
+    """The stable order of integers from 0 to under `kinds`, and its segment for each of them."""
     shift = len(codes).bit_length()
     keys = codes.astype(np.promote_types(np.uint32, np.min_scalar_type(kinds << shift)))
     keys <<= shift
     keys |= _positions(len(keys))
     keys.sort()
+    segments = Segments(keys.searchsorted(np.arange(kinds + 1, dtype=keys.dtype) << shift))
     keys &= (1 << shift) - 1
-    return keys
+    return keys, segments
 
 
 def rising(values: Array, segments: Segments) -> Array:
