@@ -28,16 +28,8 @@ def train_each(
     )
     share = stages.threads(sum(spec.kind != "dummy" for spec in specs.values()))
     # A forest is the last to end, and its threads lose nothing by sharing a core till then.
-    calls = {
-        name: (
-            cache,
-            spec,
-            folds[name],
-            rows,
-            stages.cores if spec.kind == "random_forest" else share,
-        )
-        for name, spec in specs.items()
-    }
+    threads = {n: stages.cores if s.kind == "random_forest" else share for n, s in specs.items()}
+    calls = {name: (cache, spec, folds[name], rows, threads[name]) for name, spec in specs.items()}
     return stages.each(f"{prefix}train", models.train, calls)
 
 

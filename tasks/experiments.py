@@ -66,7 +66,7 @@ def refit(cache: Cache, spec: ModelSpec, seed: int, rows: Rows, threads: int) ->
 
         table, split = rows.table.get(), rows.split.get()
         trained = training.train(spec, table, split, threads)
-        return replace(scoring.score(trained, table, split, threads), on_train=None)
+        return scoring.score(trained, table, split, threads)
 
     return cache.get("refit", (spec, rows), make)
 

@@ -14,6 +14,7 @@ from fourfold.config.root import Config
 from fourfold.data.table import Table
 from fourfold.faults import ConfigError
 from fourfold.models.inputs import Inputs
+from fourfold.phrases import enumerated
 from fourfold.records.experiments import Change
 from fourfold.resolve import resolve_model
 
@@ -41,10 +42,9 @@ def take_step(key: str, base: ModelSpec, change: Change, config: Config, table: 
         if _essence(spec, table) != _essence(before, table):
             factors[factor] = _describe(factor, value, before, spec)
     if len(factors) > 1:
-        *first, last = factors
         raise ConfigError(
-            f"{key} changes {len(factors)} factors, {', '.join(first)} and {last}, so a result "
-            "could not be put down to one. Make each a hypothesis of its own."
+            f"{key} changes {len(factors)} factors, {enumerated(factors, len(factors))}, so a "
+            "result could not be put down to one. Make each a hypothesis of its own."
         )
     try:
         spec = _resolved(key, spec, base, config, table, "threshold" in change)

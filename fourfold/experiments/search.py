@@ -17,6 +17,7 @@ from fourfold.experiments.ideas import Idea, ideas
 from fourfold.experiments.proposals import free_name, untried
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.predictions import Predictions
+from fourfold.phrases import counted
 from fourfold.records.experiments import Effect, Experiment, Loop, Screened
 
 ROUND = 3
@@ -200,7 +201,7 @@ def _adopted(judged: Mapping[str, Experiment]) -> str | None:
 
 def _summary(search: Search, adopted: Experiment | None) -> str:
     tried = len(search.attempts)
-    text = f"The loop tried {tried} change{'s' * (tried != 1)} to {search.model}"
+    text = f"The loop tried {counted(tried, 'change')} to {search.model}"
     if adopted:
         text += f" and adopted {adopted.description}: {adopted.movement}."
     elif tried:

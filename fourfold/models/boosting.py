@@ -13,7 +13,7 @@ from fourfold.config.models import ModelSpec
 from fourfold.faults import ConfigError
 from fourfold.metrics.predictions import Array
 from fourfold.models.defaults import MANY_ROWS, boosting_depth
-from fourfold.models.lesson import Lesson, Matrix, Params
+from fourfold.models.lesson import Lesson, Matrix, Params, Truth
 from fourfold.models.libraries import library
 from fourfold.models.parameters import check_names, plainly
 
@@ -42,7 +42,9 @@ _MANY_CLASSES = 20
 _TERMS_PER_TREE = 120
 _CELLS_PER_THREAD = 200_000
 """With less to do, threads spend their time waiting for each other."""
-_PATIENCE = 20
+_FEWEST_ROUNDS = 20
+_PATIENCE, _PATIENCE_WITH_MANY_ROWS, _PATIENCE_WITH_MANY_CLASSES = 20, 10, 5
+"""Rounds without a gain before stopping. The more a round sums over, the less it is chance."""
 _UNWATCHED_ROUNDS = 100
 _LEAST_WATCHED = 10
 _COLUMN_TO_TERM = 50
@@ -190,6 +192,12 @@ def _defaults(lesson: Lesson) -> dict[str, Any]:
     return defaults
 
 
+def _patience(truth: Truth) -> int:
+    if truth.classes > _MANY_CLASSES:
+        return _PATIENCE_WITH_MANY_CLASSES
+    return _PATIENCE if len(truth) < MANY_ROWS else _PATIENCE_WITH_MANY_ROWS
+
+
 def fit_boosting(spec: ModelSpec, lesson: Lesson) -> Boosted:
     xgboost, given, truth = library("xgboost"), _given(spec), lesson.truth
     seed, has_text = lesson.random_state(given), lesson.is_term.any()
@@ -205,7 +213,7 @@ def fit_boosting(spec: ModelSpec, lesson: Lesson) -> Boosted:
             nthread=threads,
         )
 
-    most = min(_MOST_ROUNDS, max(_PATIENCE, _MOST_TREES // max(truth.classes, 1)))
+    most = min(_MOST_ROUNDS, max(_FEWEST_ROUNDS, _MOST_TREES // max(truth.classes, 1)))
     booster, rounds = None, given.get("n_estimators", min(most, _UNWATCHED_ROUNDS))
     # With many rows a tenth is enough to watch, and a refit with it would add little.
     is_large = len(truth) >= MANY_ROWS or truth.classes > _MANY_CLASSES
@@ -217,7 +225,7 @@ def fit_boosting(spec: ModelSpec, lesson: Lesson) -> Boosted:
             matrix(~watched),
             given.get("n_estimators", most),
             evals=[(matrix(watched), "watched")],
-            early_stopping_rounds=given.get("early_stopping_rounds", _PATIENCE),
+            early_stopping_rounds=given.get("early_stopping_rounds", _patience(truth)),
             verbose_eval=False,
         )
         rounds = stopped.best_iteration + 1

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from fourfold.config.models import ModelSpec
 from fourfold.metrics.predictions import Array
+from fourfold.models.defaults import MANY_ROWS
 from fourfold.models.lesson import Lesson, Matrix, Params, Truth
 from fourfold.models.libraries import library
 from fourfold.models.parameters import build, check_estimator
@@ -15,6 +16,9 @@ from fourfold.models.parameters import build, check_estimator
 _MOST_FOR_CHOLESKY = 1_000
 """With more coefficients, solving by the whole Hessian is slower than conjugate gradients."""
 _DENSE_SHARE = 0.2
+_STARTING_STEP = 10
+_OF_SOLVING = {"solver", "tol", "max_iter"}
+"""Whoever sets one of these gets exactly what scikit-learn does with it."""
 _SHUFFLING_SOLVERS = ("sag", "saga", "liblinear")
 
 
@@ -73,7 +77,7 @@ def _is_lasso(params: Params) -> bool:
 
 
 def fit_linear(spec: ModelSpec, lesson: Lesson) -> Linear:
-    x, classes = lesson.x, lesson.truth.classes
+    x, truth, classes = lesson.x, lesson.truth, lesson.truth.classes
     is_small = x.shape[1] * (classes if classes > 2 else 1) <= _MOST_FOR_CHOLESKY
     if sparse.issparse(x):
         x.eliminate_zeros()
@@ -83,8 +87,19 @@ def fit_linear(spec: ModelSpec, lesson: Lesson) -> Linear:
     if classes:
         solver = "newton-cholesky" if is_small else "newton-cg"
         defaults = {"solver": "saga" if _is_lasso(spec.params) else solver, "max_iter": 1_000}
-        if not (is_small or spec.params.keys() & {"solver", "tol"}):
+    estimator = build(_estimator(classes), {**defaults, **spec.params}, lesson)
+    if classes and not (_is_lasso(spec.params) or spec.params.keys() & _OF_SOLVING):
+        if not is_small:
             # Twice as fast, and the default tolerance is far coarser than the rounding.
             x = x.astype(np.float32)
-    estimator = build(_estimator(classes), {**defaults, **spec.params}, lesson)
-    return Linear.of(estimator.fit(x, lesson.truth.label, sample_weight=lesson.weight), lesson)
+        elif len(truth) >= MANY_ROWS:
+            _start_near(estimator, x, truth)
+    return Linear.of(estimator.fit(x, truth.label, sample_weight=lesson.weight), lesson)
+
+
+def _start_near(estimator: Any, x: Matrix, truth: Truth) -> None:
+    """From the solution for a part of the rows, Newton's method needs half the steps on all."""
+    rows = np.arange(0, len(truth), _STARTING_STEP)
+    part = truth.take(rows)
+    if len(np.unique(part.label)) == truth.classes:
+        estimator.set_params(warm_start=True).fit(x[rows], part.label, sample_weight=part.weight)

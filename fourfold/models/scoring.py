@@ -21,23 +21,27 @@ _SAMPLE_SEED = 0
 def score(trained: Trained, table: Table, split: Split, threads: int = 1) -> Answers:
     """Answers for `split.scored`, each from a model that never saw the row."""
     parts = range(partitions(split))
-    return joined([score_partition(trained, table, split, part, threads) for part in parts])
+    return joined([_held_out(trained, table, split, part, threads) for part in parts])
 
 
 def score_partition(
     trained: Trained, table: Table, split: Split, part: int, threads: int = 1
 ) -> Answers:
     """Answers for one share of `split.scored`. The first also has those for training rows."""
-    rows = partition(split, part)
-    outputs = _empty(trained, len(rows))
-    for model, places in models_for(trained, split, rows):
-        outputs[places] = _outputs(trained, model, table, rows[places], threads)
-    answers = _answers(trained, rows, outputs)
+    answers = _held_out(trained, table, split, part, threads)
     if part:
         return answers
     fitted = fitted_rows(table, split, None, trained.train_share, trained.seed)
     sample = np.random.default_rng(_SAMPLE_SEED).permutation(fitted)[:_TRAIN_SAMPLE]
     return replace(answers, on_train=predict(trained, table, sample, threads))
+
+
+def _held_out(trained: Trained, table: Table, split: Split, part: int, threads: int) -> Answers:
+    rows = partition(split, part)
+    outputs = _empty(trained, len(rows))
+    for model, places in models_for(trained, split, rows):
+        outputs[places] = _outputs(trained, model, table, rows[places], threads)
+    return _answers(trained, rows, outputs)
 
 
 def predict(

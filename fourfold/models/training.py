@@ -61,12 +61,13 @@ class Trained:
 
 
 def train(spec: ModelSpec, table: Table, split: Split, threads: int) -> Trained:
+    """Only to score `split.scored`: under cross-validation no model is fitted to all rows."""
+    if not split.folds:
+        return train_one(spec, table, split, None, threads)
     # Folds side by side use the cores better than several threads on one small fit.
-    each = 1 if split.folds else threads
     with ThreadPoolExecutor(threads) as pool:
-        folds = [None, *range(split.folds)]
-        whole, *fits = pool.map(lambda fold: train_one(spec, table, split, fold, each), folds)
-    return with_folds(whole, fits)
+        folds = list(pool.map(lambda k: train_one(spec, table, split, k, 1), range(split.folds)))
+    return with_folds(folds[0], folds)
 
 
 def with_folds(whole: Trained, folds: Iterable[Trained]) -> Trained:

@@ -8,7 +8,7 @@ from fourfold.config.models import ModelSpec
 from fourfold.data.sides import Split
 from fourfold.models.scoring import score
 from fourfold.models.spec import check_spec
-from fourfold.models.training import train
+from fourfold.models.training import train_one, with_folds
 from tests.tables import holdout, make_table
 
 KINDS = ("linear", "decision_tree", "random_forest", "xgboost")
@@ -59,7 +59,9 @@ def folded(table, folds=3):
 def fit(kind, table, split=None, threads=1, **keys):
     spec = spec_of(kind, **keys)
     check_spec("models.m", spec, table)
-    return train(spec, table, split or holdout(table), threads)
+    split = split or holdout(table)
+    whole, *folds = (train_one(spec, table, split, k, threads) for k in (None, *range(split.folds)))
+    return with_folds(whole, folds)
 
 
 def output(answers):

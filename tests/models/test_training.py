@@ -8,11 +8,11 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import r2_score, roc_auc_score
 
 from fourfold.faults import ConfigError
-from fourfold.models import growing
+from fourfold.models import growing, linear
 from fourfold.models.lesson import Lesson, Truth
-from fourfold.models.scoring import predict, score
+from fourfold.models.scoring import predict, score, score_partition
 from fourfold.models.spec import is_deterministic
-from fourfold.models.training import fitted_rows
+from fourfold.models.training import fitted_rows, train
 from tests.models.samples import KINDS, TASKS, fit, folded, mixed, mixed_data, scored, spec_of
 from tests.tables import holdout, make_table
 
@@ -58,6 +58,13 @@ def test_held_out_rows_teach_nothing(kind):
     assert np.array_equal(one, other)
 
 
+def test_a_refit_scores_as_the_run_does():
+    table = mixed()
+    split = folded(table)
+    refitted = train(spec_of("linear"), table, split, threads=2)
+    assert np.array_equal(score(refitted, table, split).score, scored("linear", table, split))
+
+
 def test_a_fold_is_scored_without_its_own_labels():
     data, table = mixed_data("binary"), mixed()
     split = folded(table)
@@ -68,8 +75,11 @@ def test_a_fold_is_scored_without_its_own_labels():
     assert not np.array_equal(one[~held], other[~held])
 
 
+@pytest.mark.parametrize("limit", [None, "MANY_ROWS", "_MOST_FOR_CHOLESKY"])
 @pytest.mark.parametrize("task", TASKS)
-def test_linear_equals_scikit_learn(task):
+def test_linear_equals_scikit_learn_however_it_is_solved(task, limit, monkeypatch):
+    if limit:
+        monkeypatch.setattr(linear, limit, 0)
     data = mixed_data(task)
     x = np.column_stack([data["*"], np.nan_to_num(data["size"])])
     weight = np.random.default_rng(0).uniform(1, 9, len(x))
@@ -134,7 +144,7 @@ def test_the_tree_is_pruned_unless_params_say_otherwise():
 
     def training_accuracy(**params):
         trained = fit("decision_tree", table, params=params, drop=["shop"])
-        answers = score(trained, table, holdout(table)).on_train
+        answers = score_partition(trained, table, holdout(table), 0).on_train
         assert not holdout(table).side[answers.rows].any()
         return np.mean((answers.score >= 0.5) == table.label[answers.rows])
 
