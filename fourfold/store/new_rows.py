@@ -12,6 +12,7 @@ from fourfold.config.reading import Settings, parse_settings, read_config
 from fourfold.data.export import append_csv, with_inputs
 from fourfold.data.load import load_inputs
 from fourfold.data.source import Source, open_source, source_files
+from fourfold.data.sources.columnar import damaged
 from fourfold.data.table import Positions, Table
 from fourfold.faults import ConfigError, FourfoldError, suggestion
 from fourfold.metrics.decide import classes_by
@@ -71,13 +72,21 @@ def _batches(
     trained: Trained, threshold: float | None, table: Table, source: Source
 ) -> Iterator[pl.DataFrame]:
     size = 1 + _CELLS_AT_ONCE // (len(table.columns) + len(trained.classes))
-    for start in range(0, table.rows, size):
-        rows = table.frame.slice(start, size).collect()
+    for rows in _read(table, source, size):
         batch = replace(table, frame=rows.lazy(), rows=rows.height)
         score, prediction = answer(trained, threshold, batch, threads=pl.thread_pool_size())
         own = {"row": rows["row"], **answer_columns(score, prediction, trained.classes)}
         yield with_inputs(pl.DataFrame(own), batch, np.arange(batch.rows))
-    source.verify()
+
+
+def _read(table: Table, source: Source, size: int) -> Iterator[pl.DataFrame]:
+    try:
+        yield from table.frame.collect_batches(chunk_size=size, maintain_order=True)
+    except (pl.exceptions.ComputeError, OSError) as error:
+        raise damaged(source.parts[0].name, error) from None
+    finally:
+        # Half of a file that is being written is a passing fault, not bad data.
+        source.verify()
 
 
 def write_batches(batches: Iterable[pl.DataFrame], path: Path) -> int:
