@@ -101,15 +101,20 @@ def _characters(texts: pl.Series) -> Array:
 
 def _tokens(texts: pl.Series) -> tuple[pl.Series, Matrix]:
     """The distinct words and pairs of words, and how often each text has each."""
-    row, token = pl.col("row"), pl.col("token")
-    words = (
-        texts.str.normalize("NFKC").str.to_lowercase().str.extract_all(_WORD).to_frame("token")
-        .with_row_index("row").explode("token").drop_nulls()
+    found = (
+        texts.str.normalize("NFKC").str.to_lowercase().str.extract_all(_WORD).to_frame("word")
+        .with_row_index("row").explode("word").drop_nulls()
     )  # fmt: skip
-    pairs = words.select(row, pl.when(row == row.shift(-1)).then(token + " " + token.shift(-1)))
-    found = pl.concat([words, pairs.drop_nulls()]).rename({"token": "term"})
-    tokens = found["term"].unique().sort()
-    return tokens, _incidence(found, len(texts), tokens)
+    words = found["word"].unique().sort()
+    row = found["row"].to_numpy()
+    word = found["word"].cast(pl.Enum(words)).to_physical().to_numpy().astype(np.int64)
+    # Pairs are told apart as numbers, and only the distinct ones are spelt out.
+    is_pair = row[:-1] == row[1:]
+    keys, pair = np.unique((word[:-1] * len(words) + word[1:])[is_pair], return_inverse=True)
+    first, second = np.divmod(keys, max(len(words), 1))
+    tokens = pl.concat([words, words.gather(first) + " " + words.gather(second)])
+    cells = np.concatenate([row, row[1:][is_pair]]), np.concatenate([word, len(words) + pair])
+    return tokens, _counts(*cells, shape=(len(texts), len(tokens)))
 
 
 def _terms_of(tokens: pl.Series) -> pl.DataFrame:
@@ -128,8 +133,12 @@ def _terms_of(tokens: pl.Series) -> pl.DataFrame:
 def _incidence(pairs: pl.DataFrame, rows: int, terms: pl.Series) -> Matrix:
     """Counts of the pairs of row and term, leaving out unknown terms."""
     known = pairs.join(terms.to_frame("term").with_row_index("column"), on="term")
-    cells = tuple(known[name].cast(pl.Int32).to_numpy() for name in ("row", "column"))
-    return sparse.csr_array((np.ones(known.height), cells), shape=(rows, len(terms)))
+    return _counts(known["row"].to_numpy(), known["column"].to_numpy(), shape=(rows, len(terms)))
+
+
+def _counts(rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
+    cells = rows.astype(np.int32), columns.astype(np.int32)
+    return sparse.csr_array((np.ones(len(rows)), cells), shape=shape)
 
 
 def _association(present: Matrix, truth: Truth) -> Array:
