@@ -36,7 +36,7 @@ def test_the_tables_hold_the_runs_own_figures(result):
         ["actual no", f"{counts.fp} FP", f"{counts.tn} TN"],
     ]
     example = found["error-examples"].table[0]
-    assert example["table"] in ("fp", "fn") and example["table "].endswith("-private")
+    assert example["table"] in ("fp", "fn") and example["input.table"].endswith("-private")
     assert not any(name.isdigit() for name in example)
     picture = base64.b64decode(found["threshold-curve"].image_url.partition(",")[2])
     assert len(ElementTree.fromstring(picture).findall("{*}polyline")) == 3
