@@ -85,8 +85,7 @@ def _load(source: Source, wanted: Wanted) -> Table:
 def _prepared(cells: Cells) -> Cells:
     if not _height(cells.frame):
         raise DataError(f"{cells.title} has no rows.\nCheck the job that writes it.")
-    numbered = cells.frame.with_row_index("row", 1).with_columns(pl.col("row").cast(pl.Int64))
-    return with_plain_numbers(replace(cells, frame=numbered))
+    return with_plain_numbers(cells)
 
 
 def _outcomes(
@@ -124,7 +123,7 @@ def _reread(
 def _typed(
     cells: Cells, readings: Mapping[str, Reading], roles: Mapping[str, Role]
 ) -> tuple[Cells, tuple[Column, ...]]:
-    """The cells with each column's typed values under its key, and the columns."""
+    """The cells with `row` and each column's typed values under its key, and the columns."""
     keys = {name: Column(name, reading.type, "feature").key for name, reading in readings.items()}
     cells = cells.adding({keys[name]: reading.value for name, reading in readings.items()})
     numbers = [n for n, r in readings.items() if r.type == "number" and roles.get(n) not in CHECKED]
@@ -146,7 +145,8 @@ def _typed(
             note = f"is infinite in {infinite[name]:,} of its rows, which count as missing"
         same = any(reading.value.meta.eq(e) for e in (written(name), written(name).fill_nan(None)))
         columns.append(Column(name, reading.type, role, note, same and name not in infinite))
-    return cells, tuple(columns)
+    numbered = cells.frame.with_row_index("row", 1).with_columns(pl.col("row").cast(pl.Int64))
+    return replace(cells, frame=numbered), tuple(columns)
 
 
 def _without_incomplete(cells: Cells, columns: Sequence[Column]) -> Cells:

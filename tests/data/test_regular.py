@@ -9,11 +9,13 @@ from fourfold.data.sources import regular
 from fourfold.data.sources.header import Header
 from fourfold.data.sources.text import Text
 
-CELLS = st.sampled_from(["", "a", "b c", '"a,b"', '"a\nb"', '"a\n\r\n\n"', '"a""b"'])
+CELLS = st.sampled_from(
+    ["", "a", "b c", "x^2", "\ufeff", '"a,b"', '"a\nb"', '"a\n\r\n\n"', '"a""b"']
+)
 SLIPS = st.sampled_from(['"', "\r", ",", "\n"])
 ENDS = st.sampled_from(["\n", "\r\n", "\n\n", "\r\n\r\n"])
-ROWS = st.lists(st.tuples(st.lists(CELLS, min_size=3, max_size=3).map(",".join), ENDS), min_size=1)
-BODIES = ROWS.map(lambda rows: "".join(row + end for row, end in rows))
+ROWS = st.lists(st.tuples(st.lists(CELLS, min_size=3, max_size=3).map(",".join), ENDS))
+BODIES = ROWS.map(lambda rows: "a,b,c\n" + "".join(row + end for row, end in rows))
 
 
 def split(body, block_bytes):

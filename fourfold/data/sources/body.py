@@ -43,7 +43,8 @@ def table_cells(
 
 def _is_filled(column: pl.Series) -> pl.Series:
     """Padding sorts before "!" or after "~", so most cells are settled without stripping."""
-    filled = column.is_between(pl.lit("!"), pl.lit("~")).fill_null(False)
+    plain = pl.first().is_between(pl.lit("!"), pl.lit("~")).fill_null(False)
+    filled = column.to_frame().lazy().select(plain).collect().to_series()
     unsure = (~filled & column.is_not_null()).arg_true()
     if unsure.is_empty():
         return filled
