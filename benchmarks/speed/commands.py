@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from benchmarks.speed import goals
 from benchmarks.speed.goals import Line
-from benchmarks.speed.timing import FOURFOLD, ROOT, Bench, Timing, median
+from benchmarks.speed.timing import FOURFOLD, ROOT, TURNS, Bench, Timing, in_turns, median
 
 ROUNDS = 3
 SAME = 1e-9
@@ -21,7 +22,7 @@ def _report(bench: Bench, out: Path, *options: str) -> Timing:
 
 
 def _fresh_report(bench: Bench, *options: str) -> Timing:
-    return median(_report(bench, bench.new_folder(), *options) for _ in range(ROUNDS))
+    return _report(bench, bench.new_folder(), *options)
 
 
 def _peer_report(bench: Bench, peer: str) -> Timing:
@@ -33,9 +34,11 @@ def _peer_report(bench: Bench, peer: str) -> Timing:
 def report(bench: Bench) -> Iterator[Line]:
     """The median of the rounds leaves out the one that builds Prefect's database."""
     title = "CSV to report, 1M rows"
-    direct, orchestrated = _fresh_report(bench, "--direct"), _fresh_report(bench)
+    directly, by_prefect = partial(_fresh_report, bench, "--direct"), partial(_fresh_report, bench)
+    by_skore = partial(_peer_report, bench, "skore")
+    direct, orchestrated, skore = in_turns(TURNS, directly, by_prefect, by_skore)
     peers = {
-        "skore": median(_peer_report(bench, "skore") for _ in range(ROUNDS)),
+        "skore": skore,
         "Evidently": _peer_report(bench, "Evidently"),
         "MLflow": _peer_report(bench, "MLflow"),
     }
@@ -49,7 +52,8 @@ def report(bench: Bench) -> Iterator[Line]:
         yield replace(goals.faster(job, ours, peer, peers[peer], goal), disagreement=disagreement)
     yield goals.costs(f"{title}, Prefect", orchestrated, "--direct", direct, 4)
     with bench.serving(ROOT / "configs/ten-rows.yaml"):
-        yield goals.costs(f"{title}, beside serve", _fresh_report(bench), "--direct", direct, 2)
+        direct, served = in_turns(ROUNDS, directly, by_prefect)
+    yield goals.costs(f"{title}, beside serve", served, "--direct", direct, 2)
 
 
 def rerun(bench: Bench) -> Iterator[Line]:
@@ -61,10 +65,11 @@ def rerun(bench: Bench) -> Iterator[Line]:
 
     runs = {"1M rows": lambda out: _report(bench, out, "--direct"), "flights example": flights}
     for name, run in runs.items():
-        out = bench.new_folder()
-        first, second, later = run(out), run(out), median(run(out) for _ in range(ROUNDS))
+        stores = (bench.new_folder() for _ in range(ROUNDS))
+        rounds = [(run(out), run(out), run(out)) for out in stores]
+        first, second, third = map(median, zip(*rounds, strict=True))
         yield goals.within(f"Second run, {name}", second, "the first", first, 1 / 3)
-        yield goals.within(f"Later runs, {name}", later, "the first", first, 1 / 3)
+        yield goals.within(f"Third run, {name}", third, "the first", first, 1 / 3)
 
 
 def start(bench: Bench) -> Iterator[Line]:

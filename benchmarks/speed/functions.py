@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from benchmarks.speed import goals
 from benchmarks.speed.entrant import Answers
 from benchmarks.speed.goals import Line
 from benchmarks.speed.terms import RESAMPLES, TIMED_RESAMPLES
-from benchmarks.speed.timing import Bench, Timing
+from benchmarks.speed.timing import TURNS, Bench, Timing, in_turns
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,18 @@ class Race:
     """The peers do this many times less than the job, and their time is extrapolated."""
     ranks_models: bool = False
     """Whether the answers are models' ROC-AUC, and so goals of their own."""
+    turns: int = 1
+    """How often fourfold and the first peer take turns, since a machine's speed drifts."""
 
     def __call__(self, bench: Bench) -> Iterator[Line]:
         file = bench.file(self.file)
-        ours = bench.function(f"benchmarks.speed.ours:{self.ours}", file)
-        for name, entrant in self.peers.items():
-            peer = bench.function(f"benchmarks.speed.{entrant}", file, bench.peers)
+        own = partial(bench.function, f"benchmarks.speed.ours:{self.ours}", file)
+        first, *others = (
+            partial(bench.function, f"benchmarks.speed.{entrant}", file, bench.peers)
+            for entrant in self.peers.values()
+        )
+        ours, rival = in_turns(self.turns, own, first)
+        for name, peer in zip(self.peers, [rival, *(other() for other in others)], strict=True):
             peer = replace(peer, seconds=peer.seconds * self.scale)
             shown = name if self.scale == 1 else f"{name} (extrapolated)"
             yield replace(
@@ -47,7 +54,9 @@ _SWEEPERS = {
     "scikit-learn": "peer_metrics:sklearn_metrics",
 }
 RACES = {
-    "metrics": Race("Metrics and sweep, 1M rows", "1m.parquet", "metrics", _SWEEPERS, 6),
+    "metrics": Race(
+        "Metrics and sweep, 1M rows", "1m.parquet", "metrics", _SWEEPERS, 6, turns=TURNS
+    ),
     "metrics-10m": Race("Metrics and sweep, 10M rows", "10m.parquet", "metrics", _SWEEPERS, 6),
     "intervals": Race(
         "Three intervals, 100k rows",
@@ -70,6 +79,7 @@ RACES = {
             "pandas, scikit-learn": "peer_metrics:pandas_slices",
         },
         4,
+        turns=TURNS,
     ),
     "search": Race(
         "Slice search, 300k rows",
@@ -88,6 +98,7 @@ RACES = {
         {"polars.read_csv": "peer_tables:polars_load"},
         2,
         judge=goals.within,
+        turns=TURNS,
     ),
     "train": Race(
         "Train four models, 327k flights",

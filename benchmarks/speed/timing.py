@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,6 +22,7 @@ from benchmarks.speed.entrant import ENOUGH_SECONDS, Answers
 
 ROOT = Path(__file__).parents[2]
 FOURFOLD = (sys.executable, "-m", "fourfold")
+TURNS = 5
 SAMPLE_SECONDS = 0.2
 SETTLING_SECONDS = 8
 """`serve` goes on importing after it has said where it listens."""
@@ -59,6 +60,12 @@ def print_row(*cells: str) -> None:
 def print_header(*cells: str) -> None:
     print_row(*cells)
     print_row(*["---"] * len(cells))
+
+
+def in_turns(turns: int, *entrants: Callable[[], Timing]) -> list[Timing]:
+    """Each entrant's median."""
+    rounds = [[entrant() for entrant in entrants] for _ in range(turns)]
+    return [median(own) for own in zip(*rounds, strict=True)]
 
 
 @dataclass(frozen=True)
