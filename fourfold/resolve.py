@@ -43,7 +43,7 @@ def resolve(config: Config, table: Table) -> Config:
     )
     config = config.model_copy(update={"metric": _deciding_metric(config)})
     models = {
-        name: resolve_model(f"models.{name}", spec, config, table)
+        name: _filled_in(f"models.{name}", spec, config, table)
         for name, spec in config.models.items()
     }
     thresholds = {spec.threshold for spec in models.values()}
@@ -62,12 +62,16 @@ def resolve(config: Config, table: Table) -> Config:
 
 def resolve_model(key: str, spec: ModelSpec, config: Config, table: Table) -> ModelSpec:
     """`config` must have its task and metric; `key` is where the config holds the model."""
+    check_spec(key, spec, table)
+    return _filled_in(key, spec, config, table)
+
+
+def _filled_in(key: str, spec: ModelSpec, config: Config, table: Table) -> ModelSpec:
     update: dict[str, Any] = {
         field: _spelt(f"{key}.{field}", getattr(spec, field), table)
         for field in ("drop", "add", "score", "prediction")
         if getattr(spec, field)
     }
-    check_spec(key, spec, table)
     metrics = MetricSet.of(config)
     output = _output(spec) if table.classes else "prediction"
     if table.task != "binary":

@@ -9,7 +9,7 @@ from fourfold.checks.codes import listed, passed, skipped, warned
 from fourfold.checks.copies import copies
 from fourfold.data.cells import quoted
 from fourfold.data.sides import TEST, TRAIN, Split
-from fourfold.data.split_time import read_times
+from fourfold.data.split_time import time_ticks
 from fourfold.data.table import Column, Table
 from fourfold.phrases import counted
 from fourfold.records.checks import Check
@@ -118,7 +118,7 @@ def _group_overlap(table: Table, split: Split) -> Check:
 
 def _time_overlap(table: Table, split: Split) -> Check:
     code = "time-overlap"
-    if split.mode == "none" or (times := read_times(table)) is None:
+    if split.mode == "none" or (times := time_ticks(table)) is None:
         return skipped(code, "There is no time column, or no split.")
     name = table.having("time")[0].name
     if split.fold is not None:

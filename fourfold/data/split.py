@@ -10,7 +10,7 @@ from fourfold.config.split import SplitConfig
 from fourfold.data.hashing import Hashes, mix
 from fourfold.data.sides import SIDES, TEST, TRAIN, VALIDATION, Split
 from fourfold.data.split_folds import deal_folds
-from fourfold.data.split_time import Times, latest, read_times, time_blocks
+from fourfold.data.split_time import Times, latest, time_blocks, time_ticks
 from fourfold.data.split_units import Units, find_units
 from fourfold.data.table import Positions, Table
 from fourfold.data.times import parse_time
@@ -26,7 +26,7 @@ SHARE_OF_COPIES = 0.05
 
 def split(table: Table, config: SplitConfig, trains: bool, keep: SplitMode | None = None) -> Split:
     """`keep` is the reference run's mode, which holds unless the config asks for another."""
-    times, groups = read_times(table), _group_codes(table)
+    times, groups = time_ticks(table), _group_codes(table)
     if config.test_from is not None and times is None:
         raise ConfigError("split.test_from needs a time column. Name it in data.time.")
     if trains or config.asks:

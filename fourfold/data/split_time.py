@@ -18,7 +18,7 @@ UNKNOWN = np.iinfo(np.int64).min
 """A missing time counts as the earliest, so that it never reaches the test rows."""
 
 
-def read_times(table: Table) -> Times | None:
+def time_ticks(table: Table) -> Times | None:
     """The time column as integers in the same order, or None if there is none."""
     if not (columns := table.having("time")):
         return None

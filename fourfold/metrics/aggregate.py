@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from fourfold.data.sides import TEST
-from fourfold.data.split_time import Times, read_times, time_blocks
+from fourfold.data.split_time import Times, time_blocks, time_ticks
 from fourfold.data.table import Table
 from fourfold.metrics.long import Line, long_table, overall_lines, slice_lines
 from fourfold.metrics.performance import performance_of, reliability, side_estimates
@@ -95,7 +95,7 @@ def _slices(
     for columns in dict.fromkeys(filter(None, (*slices, *periods))):
         codes, names = slice_codes(table, columns, scored.rows)
         by_time = any(table.column(name).role == "time" for name in columns)
-        times = read_times(table) if by_time and not table.having("group") else None
+        times = time_ticks(table) if by_time and not table.having("group") else None
         for split, (predictions, part) in sides.items():
             values = codes[part], names
             if times is not None and predictions.cluster is not None:
