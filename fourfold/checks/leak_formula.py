@@ -12,6 +12,8 @@ from fourfold.data.table import Positions
 
 EXACT = 1e-3
 """A miss this small beside the target's spread is rounding."""
+NEAR = 1e-2
+"""A column that alone misses by this little leaves too little for a product to explain."""
 
 _FITTED_ROWS = 4_000
 _ROWS_PER_TERM = 4
@@ -19,12 +21,14 @@ _FITS, _KEPT = 3, 0.8
 _NOTHING = 1e-10
 
 
-def exact_terms(columns: dict[str, pl.Series], target: Numbers) -> tuple[str, ...]:
+def exact_terms(
+    columns: dict[str, pl.Series], target: Numbers, within: float = EXACT
+) -> tuple[str, ...]:
     """The columns of the formula, or none. An empty cell counts as 0, as in a spreadsheet."""
     distinct, codes = np.unique(target, return_inverse=True)
     if not columns or len(target) < LEAST_ROWS or len(distinct) < 2:
         return ()
-    tolerance = EXACT * (spread(distinct) or float(np.ptp(distinct)))
+    tolerance = within * (spread(distinct) or float(np.ptp(distinct)))
     cells = np.stack([values.cast(pl.Float64).to_numpy() for values in columns.values()])
     empty = np.isnan(cells)
     cells[empty] = 0
@@ -45,13 +49,23 @@ def exact_factors(columns: dict[str, pl.Series], target: Numbers) -> tuple[str, 
         name: values.cast(pl.Float64).abs().replace(0, None) for name, values in columns.items()
     }
     logarithms = {name: values.filter(~zero).log() for name, values in sizes.items()}
-    factors = exact_terms(logarithms, np.log(np.abs(target[~zero])))
-    if len(factors) < 2:
+    factors = exact_terms(logarithms, wanted := np.log(np.abs(target[~zero])))
+    # Among prices of all sizes, the next one is almost the mean of the last two, yet no leak.
+    if len(factors) < 2 or any(exact_terms({n: logarithms[n]}, wanted, NEAR) for n in factors):
         return ()
     # A loss may be exposure times severity where there is one, and still be hard to foresee.
     explained = np.any([sizes[name].is_null().to_numpy() for name in factors], axis=0)
     codes = np.unique(target, return_inverse=True)[1]
-    return factors if few_off(int(np.sum(zero & ~explained)), codes) else ()
+    off = int(np.sum(zero & ~explained)) + _signs_off([columns[n] for n in factors], target)
+    return factors if few_off(off, codes) else ()
+
+
+def _signs_off(factors: list[pl.Series], target: Numbers) -> int:
+    """The rows whose sign the factors' signs do not tell, as with a stake that is won or lost."""
+    cells = np.column_stack([values.cast(pl.Float64).to_numpy() for values in factors])
+    signs = np.unique(cells < 0, axis=0, return_inverse=True)[1]
+    target = np.where(np.isnan(cells).any(axis=1), 0, target)
+    return int(np.minimum(np.bincount(signs, target > 0), np.bincount(signs, target < 0)).sum())
 
 
 def _attempts(

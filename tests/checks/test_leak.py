@@ -17,6 +17,7 @@ KIND = np.digitize(A + B, [-1, 0, 1])
 AMOUNT = np.exp(A + B)
 ITEMS = {f"q{number:02}": RANDOM.integers(0, 5, ROWS) for number in range(30)}
 PRICE, COUNT = np.round(20 * np.exp(C), 2), ITEMS["q00"] + 1
+LEVEL = np.exp(np.floor(CHANCE * 30) / 3 + C / 500)
 MANY = {f"n{number}": RANDOM.normal(size=ROWS) for number in range(100)}
 
 
@@ -93,6 +94,11 @@ GOES_ON = {
     "good product": (PRICE * COUNT * (1 + 0.02 * NOISE), {"a": PRICE, "b": COUNT}),
     "a product, if anything": (YES * PRICE * COUNT, {"a": PRICE, "b": COUNT}),
     "known size, unknown sign": (np.sign(A) * PRICE, {"a": PRICE, "b": COUNT}),
+    "a product, won or lost": (np.sign(A) * PRICE * COUNT, {"a": PRICE, "b": COUNT}),
+    "the last two prices": (
+        LEVEL * (1 + NOISE / 1000),
+        {"a": LEVEL * (1 + A / 1000), "b": LEVEL * (1 + B / 1000)},
+    ),
     "mostly zeros": (RARE * AMOUNT, {"a": A, "b": B}),
     "two-valued feature": (A + 50 * YES, {"x": YES}),
     "often equal": (AMOUNT, {"x": off(AMOUNT, 0.15)}),
