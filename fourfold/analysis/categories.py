@@ -13,6 +13,7 @@ from fourfold.analysis.outcome import outcome
 from fourfold.data.table import Positions
 from fourfold.metrics.predictions import Array
 from fourfold.records.diagnosis import Category
+from fourfold.stats.ordering import by_code
 
 _PLAINLY_COMMONER, _COMMONER, _CLEARLY = 2.0, 1.1, 2.33
 _MOST_COLUMNS_NAMED = 5
@@ -90,9 +91,9 @@ class Categories:
         return has.join(spelt, on=has.columns, how="left", maintain_order="left")["flags"]
 
     def _reasons(self, places: Positions, cause: Array, outcomes: pl.DataFrame) -> pl.Series:
-        order, reasons = np.argsort(cause, kind="stable"), []
-        ends = np.cumsum(np.bincount(cause, minlength=len(self.causes)))
-        *explained, correct = np.split(order, ends[: len(self.causes)])
+        order, by_cause = by_code(cause, len(self.causes) + 1)
+        *explained, correct = (order[at] for at in by_cause.slices)
+        reasons = []
         for (_, one), some in zip(self.causes, explained, strict=True):
             if len(some):
                 detail = one.detail(places[some]) if one.detail else None

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from fourfold.config.data import DataConfig
-from fourfold.data.cells import HEAD_ROWS, Cells, written, written_key
+from fourfold.data.cells import Cells, written, written_key
 from fourfold.data.claims import claimed_roles, claimed_types
 from fourfold.data.column_types import read_columns
 from fourfold.data.names import fold, match_name
@@ -132,7 +132,6 @@ def _typed(
     infinite = {name: count for name, count in zip(unsure, counts, strict=True) if count}
     finite = {keys[n]: pl.when(pl.col(keys[n]).is_finite()).then(pl.col(keys[n])) for n in infinite}
     cells = cells.adding(finite)
-    head = cells.frame.select(keys[n] for n in keys if n not in roles).head(HEAD_ROWS).collect()
     columns = []
     for name, reading in readings.items():
         role, note = roles.get(name), None
@@ -140,7 +139,7 @@ def _typed(
             role, note = "ignored", "holds lists or bytes"
         elif role is None:
             alone = cells.alone(name, keys[name]).frame
-            role, note = infer_role(alone, head.get_column(keys[name]), name, reading)
+            role, note = infer_role(alone, cells.head.get_column(keys[name]), name, reading)
         if name in infinite and note is None:
             note = f"is infinite in {infinite[name]:,} of its rows, which count as missing"
         same = any(reading.value.meta.eq(e) for e in (written(name), written(name).fill_nan(None)))
