@@ -16,6 +16,7 @@ SLIPS = st.sampled_from(['"', "\r", ",", "\n"])
 ENDS = st.sampled_from(["\n", "\r\n", "\n\n", "\r\n\r\n"])
 ROWS = st.lists(st.tuples(st.lists(CELLS, min_size=3, max_size=3).map(",".join), ENDS))
 BODIES = ROWS.map(lambda rows: "a,b,c\n" + "".join(row + end for row, end in rows))
+BLOCKS = st.integers(1, 40) | st.just(1000)
 
 
 def split(body, block_bytes):
@@ -33,13 +34,13 @@ def by_the_standard_library(body):
     return rows
 
 
-@given(BODIES, st.integers(1, 40))
+@given(BODIES, BLOCKS)
 def test_rows_and_lines_do_not_depend_on_where_blocks_end(body, block_bytes):
     assert split(body, block_bytes) == by_the_standard_library(body)
 
 
 @settings(max_examples=300)
-@given(BODIES, st.integers(1, 40), st.integers(0, 60), SLIPS | st.just(""))
+@given(BODIES, BLOCKS, st.integers(0, 200), SLIPS | st.just(""))
 def test_a_slip_is_read_rightly_or_left_to_the_other_reader(body, block_bytes, at, slip):
     slipped = body[:at] + slip + body[at + (not slip) :]
     assert split(slipped, block_bytes) in (None, by_the_standard_library(slipped))
