@@ -34,6 +34,17 @@ def test_classes_and_their_spellings(read, labels, classes, indices):
     assert values(table, "label") == [None if at is None else classes[at] for at in indices]
 
 
+@pytest.mark.parametrize("classes", [3, 4, 5, 64, 65, 300])
+def test_each_row_gets_its_own_class_among_many(read, classes):
+    labels = [*range(classes)] * 2
+    assert read(labelled(labels)).series("label").to_list() == labels
+
+
+def test_minus_one_beside_true_and_false_is_refused_with_its_line(read):
+    with pytest.raises(DataError, match=r'line 5: column "label" holds "-1", which is no label'):
+        read(labelled(["true", "false", "false", "-1"]), incomplete="skip")
+
+
 @given(st.permutations(["Cat", "cat", "CAT", "dog", "2.0", "2"]))
 def test_the_spelling_kept_does_not_depend_on_order(spellings):
     assert distinct_labels(dict.fromkeys(spellings, 1)) == ["2", "CAT", "dog"]
