@@ -65,10 +65,15 @@ class Cells:
     def survey(self, *summaries: pl.Expr) -> tuple[Any, ...]:
         """Some figures of the rows, from one pass over them."""
         named = (summary.alias(str(at)) for at, summary in enumerate(summaries))
-        return self.frame.select(named).collect().row(0)
+        # Starting the streaming engine takes longer than counting a million rows in memory.
+        return self.frame.select(named).collect(engine="in-memory" if self.held else "auto").row(0)
 
     def any(self, condition: pl.Expr) -> bool:
-        return self.starts_with(condition) or self.survey(condition.any())[0]
+        return self.starts_with(condition) or self.frame.select(condition.any()).collect().item()
+
+    @property
+    def height(self) -> int:
+        return int(self.survey(pl.len())[0])
 
     def starts_with(self, condition: pl.Expr) -> bool:
         return bool(self.head.select(condition.any()).item())

@@ -56,7 +56,7 @@ def load_inputs(source: Source, data: DataConfig, columns: Sequence[Column]) -> 
     cells, typed = _typed(cells, readings, roles | {c.name: c.role for c in columns})
     frame = _frame(cells, typed, pl.lit(None, pl.Float64))
     return Table(
-        frame, typed, "regression", (), _height(frame), 0, cells.parts, source.digest, cells.unit
+        frame, typed, "regression", (), cells.height, 0, cells.parts, source.digest, cells.unit
     )
 
 
@@ -72,18 +72,18 @@ def _load(source: Source, wanted: Wanted) -> Table:
     readings |= _reread(cells, data, readings, [n for n in roles if roles[n] == "time"], "time")
     task, classes, label, respelt = _outcomes(cells, wanted, readings, roles)
     cells, columns = _typed(cells.adding({"label": label}), readings | respelt, roles)
-    rows = _height(cells.frame)
+    rows = cells.height
     if data.incomplete == "skip":
         cells = _without_incomplete(cells, columns)
     frame = _frame(cells, columns, pl.col("label"))
-    kept = _height(frame) if data.incomplete == "skip" else rows
+    kept = cells.height if data.incomplete == "skip" else rows
     return Table(
         frame, columns, task, classes, kept, rows - kept, cells.parts, source.digest, cells.unit
     )
 
 
 def _prepared(cells: Cells) -> Cells:
-    if not _height(cells.frame):
+    if not cells.height:
         raise DataError(f"{cells.title} has no rows.\nCheck the job that writes it.")
     return with_plain_numbers(cells)
 
@@ -151,7 +151,7 @@ def _typed(
 def _without_incomplete(cells: Cells, columns: Sequence[Column]) -> Cells:
     needed = [column.key for column in columns if column.role in COMPLETE]
     complete = replace(cells, frame=cells.frame.drop_nulls(needed))
-    if not _height(complete.frame):
+    if not complete.height:
         names = " or ".join(f'"{column.name}"' for column in columns if column.role in COMPLETE)
         raise DataError(f"{cells.title} has no rows left: every row lacks {names}.")
     return complete
@@ -161,7 +161,3 @@ def _frame(cells: Cells, columns: Sequence[Column], label: pl.Expr) -> pl.LazyFr
     as_written = [written_key(column.name) for column in columns if not column.verbatim]
     keys = [column.key for column in columns]
     return cells.frame.select("row", "part", "line", label.alias("label"), *keys, *as_written)
-
-
-def _height(frame: pl.LazyFrame) -> int:
-    return int(frame.select(pl.len()).collect().item())

@@ -15,7 +15,8 @@ NUMBER = f"{pattern('.')}|{pattern(',')}"
 MARKED = "[0-9][.,][0-9]"
 TELLING = {".": "[.．]|,.*,", ",": r",|\..*\."}
 """What a number holds if it can be read with this decimal mark alone."""
-CODE = r"^0+[1-9][0-9]*$|^-?[0-9]{16,}$"
+LONG_DIGITS = len(str(EXACT_INTEGERS))
+CODE = rf"^0+[1-9][0-9]*$|^-?[0-9]{{{LONG_DIGITS},}}$"
 
 
 def read_numbers(column: RawColumn, used: TableMarks) -> Reading | None:
@@ -129,8 +130,8 @@ def _are_codes(column: RawColumn, odd: Spellings) -> bool:
     if cells.starts_with(fraction):
         return False
     text = cells.text(column.name)
-    zero_led, long = text.str.starts_with("0") & (plain >= 1), plain.abs() >= EXACT_INTEGERS
-    return (
-        odd.like(CODE).any()
-        or (cells.any(zero_led | long) and cells.any(zero_led | (long & text.str.contains(CODE))))
-    ) and not cells.any(fraction)
+    longest = cells.survey(text.str.len_bytes().max())[0] or 0
+    code = text.str.starts_with("0") & (plain >= 1)
+    if longest >= LONG_DIGITS:
+        code |= (plain.abs() >= EXACT_INTEGERS) & text.str.contains(CODE)
+    return (odd.like(CODE).any() or (longest > 1 and cells.any(code))) and not cells.any(fraction)

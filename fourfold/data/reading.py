@@ -85,7 +85,7 @@ class RawColumn:
         return spellings(self.cells, self.name, self.data.missing)
 
     def unread_by(self, value: pl.Expr) -> Spellings:
-        return spellings(self.cells.where(value.is_null()), self.name, self.data.missing)
+        return spellings(self.cells, self.name, self.data.missing, value.is_null())
 
     def refuse_strays(self, value: pl.Expr, kind: str, advice: str = "") -> None:
         """Raises if `value` is null for a cell that is not blank."""

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import polars as pl
 
-from fourfold.data.cells import HEAD_ROWS, Cells
+from fourfold.data.cells import Cells
 from fourfold.data.limits import MAX_CELL_BYTES
 from fourfold.data.names import PADDING
 
@@ -32,18 +33,20 @@ REPETITIVE = 0.9
 FEW_WORDS, MANY_WORDS = 3, 100
 MANY_VALUES = 20
 MINOR, RARE, VERY_RARE = 0.1, 0.02, 0.001
+CELL = pl.col("cell")
 
 
 @dataclass(frozen=True)
 class Spellings:
     """The series have one entry for each different cell."""
 
+    column: pl.LazyFrame
+    """Every row's `cell`."""
     text: pl.Expr
     """The column's cells without padding."""
     cells: pl.Series
     texts: pl.Series
     """Without padding."""
-    counts: pl.Series
     blank: pl.Series
     """Whether it would be missing among numbers or times."""
     one_in: int = 1
@@ -52,22 +55,25 @@ class Spellings:
     @classmethod
     def none(cls, text: pl.Expr) -> Self:
         words = pl.Series(dtype=pl.String)
-        return cls(text, words, words, pl.Series(dtype=pl.Int64), pl.Series(dtype=pl.Boolean))
+        return cls(pl.LazyFrame(), text, words, words, pl.Series(dtype=pl.Boolean))
 
     def __len__(self) -> int:
         return len(self.cells)
 
-    @property
+    @cached_property
     def rows(self) -> int:
-        return int(self.counts.sum())
+        """How many rows hold one of these. It takes a pass, which most columns never need."""
+        return int(self.column.select(_is_among(self.cells).sum()).collect().item()) if self else 0
 
     @property
     def filled(self) -> Self:
         return self.where(~self.blank)
 
     def where(self, kept: pl.Series) -> Self:
-        cells, texts, counts, blank = (series.filter(kept) for series in self._series)
-        return replace(self, cells=cells, texts=texts, counts=counts, blank=blank)
+        if kept.all(ignore_nulls=False):
+            return self
+        cells, texts, blank = (series.filter(kept) for series in self._series)
+        return replace(self, cells=cells, texts=texts, blank=blank)
 
     def like(self, pattern: str) -> pl.Series:
         # Even on no texts, a query takes time, and a wide table asks thousands.
@@ -75,8 +81,9 @@ class Spellings:
 
     def joined(self, other: "Spellings") -> "Spellings":
         """A sample, with the cells that a reading taken from that sample could not read."""
-        cells, texts, counts, blank = map(pl.concat, zip(self._series, other._series, strict=True))
-        return Spellings(self.text, cells, texts, counts, blank).where(cells.is_first_distinct())
+        cells, texts, blank = map(pl.concat, zip(self._series, other._series, strict=True))
+        both = Spellings(self.column, self.text, cells, texts, blank)
+        return both.where(cells.is_first_distinct())
 
     def missing_words(self, extra: Collection[str]) -> list[str]:
         """What means a missing value among these words."""
@@ -85,8 +92,8 @@ class Spellings:
         return [*(word for word in MISSING if not (is_code and word == "NA")), *extra]
 
     @property
-    def _series(self) -> tuple[pl.Series, pl.Series, pl.Series, pl.Series]:
-        return self.cells, self.texts, self.counts, self.blank
+    def _series(self) -> tuple[pl.Series, pl.Series, pl.Series]:
+        return self.cells, self.texts, self.blank
 
 
 def is_blank(text: pl.Expr, extra: Collection[str]) -> pl.Expr:
@@ -109,39 +116,42 @@ def are_strays(words: Spellings, rows: int, different: int) -> bool:
     return strays <= (MINOR if varied and not codes else VERY_RARE) * rows
 
 
-def spellings(cells: Cells, name: str, missing: Collection[str]) -> Spellings:
-    text, cell = cells.text(name), pl.col("cell")
-    column = cells.frame.select(cell=text)
-    if (one_in := _one_in(column, cells.held)) > 1:
-        column = column.filter((cell.hash() % one_in == 0) | _is_too_long(cell))
-    # Whole numbers are grouped faster than texts, and two texts that differ share no hash.
-    counted = column.group_by(hash=cell.hash()).agg(cell.first(), pl.len().cast(pl.Int64))
-    bare = cell.str.strip_chars(PADDING)
-    found, texts, counts, blank, too_long = (
-        counted.filter(cell.is_not_null())
-        .select(
-            cell, bare.alias("text"), "len", blank=is_blank(bare, missing), long=_is_too_long(cell)
-        )
-        .collect()
+def spellings(
+    cells: Cells, name: str, missing: Collection[str], where: pl.Expr | None = None
+) -> Spellings:
+    """Of all rows, or of those where a condition on the cell holds."""
+    text = cells.text(name)
+    rows = cells if where is None else cells.where(where)
+    column, head = rows.frame.select(cell=text), rows.head.select(cell=text).drop_nulls()
+    known = head.unique()
+    repetitive = cells.held and known.height < REPETITIVE * head.height
+    # Most rows repeat one of the first, and telling so is several times faster than grouping.
+    new = ~_is_among(known.to_series())
+    if (one_in := 1 if repetitive else _one_in(column)) > 1:
+        known, new = known.clear(), (CELL.hash() % one_in == 0) | _is_too_long(CELL)
+    others = column.filter(new).group_by(hash=CELL.hash()).agg(CELL.first()).drop("hash").collect()
+    bare = CELL.str.strip_chars(PADDING)
+    found, texts, blank, too_long = known.vstack(others.drop_nulls()).select(
+        CELL, text=bare, blank=is_blank(bare, missing), long=_is_too_long(CELL)
     )
     if too_long.any():
         problem = f", longer than the limit of {MAX_CELL_BYTES:,} bytes"
         cells.refuse(name, _is_too_long(text), problem, "Shorten it.")
     padded = one_in > 1 or (found != texts).any()
-    return Spellings(
-        text.str.strip_chars(PADDING) if padded else text, found, texts, counts, blank, one_in
-    )
+    stripped = text.str.strip_chars(PADDING) if padded else text
+    return Spellings(cells.frame.select(cell=text), stripped, found, texts, blank, one_in)
+
+
+def _is_among(cells: pl.Series) -> pl.Expr:
+    """Whole numbers are compared faster than texts, and two texts that differ share no hash."""
+    return CELL.hash().is_in(cells.hash().implode())
 
 
 def _is_too_long(text: pl.Expr) -> pl.Expr:
     return text.str.len_bytes() > MAX_CELL_BYTES
 
 
-def _one_in(column: pl.LazyFrame, held: bool) -> int:
+def _one_in(column: pl.LazyFrame) -> int:
     """What share of its spellings is enough to judge a column by, as one in so many."""
-    if held:
-        head = column.drop_nulls().head(HEAD_ROWS).collect().to_series()
-        if head.n_unique() < REPETITIVE * HEAD_ROWS:
-            return 1
-    different = column.select(pl.col("cell").approx_n_unique()).collect().item()
+    different = column.select(CELL.approx_n_unique()).collect().item()
     return max(1, math.ceil(different / MAX_SPELLINGS))

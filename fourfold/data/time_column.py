@@ -13,7 +13,7 @@ COMPACT = "%Y%m%d"
 
 def read_times(column: RawColumn) -> Reading | None:
     """None if the column is not one of times."""
-    if column.plain_rows > column.odd.rows and column.given is None:
+    if column.given is None and column.plain_rows and column.plain_rows > column.odd.rows:
         return None
     every = column.every
     if not (found := _calendars(column, every)):
@@ -41,7 +41,7 @@ def _calendars(column: RawColumn, every: Spellings) -> list[Calendar]:
         compact = filled.like("^[0-9]{8}$").all()
         return calendars(texts, date_format or (COMPACT if compact else None))
     shaped = filled.like(SHAPE)
-    if not (date_format or 2 * filled.where(shaped).rows > filled.rows):
+    if not (date_format or (shaped.any() and 2 * filled.where(shaped).rows > filled.rows)):
         return []
     found = calendars(texts, date_format)
     read = found[0].read(texts).is_not_null()

@@ -24,8 +24,10 @@ def read_words(column: RawColumn) -> Reading:
         value = pl.when(~value.is_in(missing)).then(value)
     if (texts.str.normalize("NFC") != texts).any():
         value = value.str.normalize("NFC")
-    different, rows = texts.n_unique() * every.one_in, present.rows
-    if every.one_in > 1:
+    different = texts.n_unique() * every.one_in
+    if every.one_in == 1 and len(present) < len(every):
+        rows = present.rows
+    else:
         rows = column.cells.survey(column.cells.text(column.name).count())[0]
     uniqueness = different / max(rows, 1)
     is_text = column.data.text is None and _is_free_text(texts, different, uniqueness)
