@@ -48,6 +48,11 @@ class Race:
                 yield from goals.no_lower(ours.answers, name, peer.answers)
 
 
+def _loading(title: str, file: str) -> Race:
+    plain = {"polars.read_csv": "peer_tables:polars_load"}
+    return Race(title, file, "load", plain, 2, judge=goals.within, turns=TURNS)
+
+
 _SWEEPERS = {
     "rapidstats": "peer_metrics:rapidstats_metrics",
     "polars-ds": "peer_metrics:polars_ds_metrics",
@@ -91,15 +96,10 @@ RACES = {
         },
         10,
     ),
-    "load": Race(
-        "Load a CSV, 1M rows",
-        "20-columns.csv",
-        "load",
-        {"polars.read_csv": "peer_tables:polars_load"},
-        2,
-        judge=goals.within,
-        turns=TURNS,
-    ),
+    "load": _loading("Load a CSV, 1M rows", "20-columns.csv"),
+    "load-decimals": _loading("Load long decimals, 1M rows", "decimals.csv"),
+    "load-export": _loading("Load dates and quotes, 1M rows", "exported.csv"),
+    "load-counts": _loading("Load whole numbers, 1M rows", "counts.csv"),
     "train": Race(
         "Train four models, 327k flights",
         "flights.csv",

@@ -35,6 +35,29 @@ def sliced(rows: int) -> pl.DataFrame:
     return scored(rows).with_columns(slice=np.random.default_rng(1).integers(SLICES, size=rows))
 
 
+def decimals(rows: int) -> pl.DataFrame:
+    """Every digit of each float."""
+    random = np.random.default_rng(SEED)
+    return scored(rows).with_columns(**{f"x{k}": random.normal(size=rows) for k in range(18)})
+
+
+def counts(rows: int) -> pl.DataFrame:
+    random = np.random.default_rng(SEED)
+    columns = {f"x{k}": random.integers(10 ** (1 + k % 5), size=rows) for k in range(18)}
+    return scored(rows).with_columns(**columns)
+
+
+def exported(rows: int) -> pl.DataFrame:
+    """With an id, dates, empty cells, and words that need quotes."""
+    gap = pl.Series(np.random.default_rng(SEED).random(rows) < 0.05)
+    return scored(rows, 16).with_columns(
+        pl.col("c2", "c3", "c4") + ", or so",
+        pl.when(~gap).then(pl.col("^x[1-5]$")),
+        id=pl.int_range(rows),
+        day=(pl.int_range(rows) % 1000 + 20_000).cast(pl.Date),
+    )
+
+
 def flights() -> pl.DataFrame:
     """All of them, with the sides that every entrant keeps to."""
     table = runpy.run_path(str(Path(__file__).parents[2] / "data/make_flights.py"))["all_flights"]()
@@ -50,6 +73,9 @@ FILES: dict[str, Callable[[], pl.DataFrame]] = {
     "15-features.parquet": lambda: scored(300_000, 15),
     "10-features.csv": lambda: scored(1_000_000, 10),
     "20-columns.csv": lambda: scored(1_000_000, 18),
+    "decimals.csv": lambda: decimals(1_000_000),
+    "counts.csv": lambda: counts(1_000_000),
+    "exported.csv": lambda: exported(1_000_000),
     "flights.csv": flights,
 }
 
