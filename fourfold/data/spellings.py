@@ -34,6 +34,7 @@ FEW_WORDS, MANY_WORDS = 3, 100
 MANY_VALUES = 20
 MINOR, RARE, VERY_RARE = 0.1, 0.02, 0.001
 CELL = pl.col("cell")
+BARE = CELL.str.strip_chars(PADDING)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Spellings:
     blank: pl.Series
     """Whether it would be missing among numbers or times."""
     one_in: int = 1
-    """Above 1, these are only every so-many-th spelling, chosen by its content."""
+    """Above 1, these are only every so-many-th spelling, by its content, and the missing words."""
 
     @classmethod
     def none(cls, text: pl.Expr) -> Self:
@@ -87,9 +88,21 @@ class Spellings:
 
     def missing_words(self, extra: Collection[str]) -> list[str]:
         """What means a missing value among these words."""
-        codes = self.where(self.like(REGION_CODE)).texts if (self.texts == "NA").any() else ()
-        is_code = any(code not in ANSWERS for code in codes)
+        is_code = (self.texts == "NA").any() and self._any(
+            CELL.str.contains(REGION_CODE) & ~CELL.is_in(ANSWERS)
+        )
         return [*(word for word in MISSING if not (is_code and word == "NA")), *extra]
+
+    def has_decomposed(self) -> bool:
+        """Whether an accent or a Hangul syllable is stored in parts somewhere."""
+        wide = CELL.filter(CELL.str.len_chars() < CELL.str.len_bytes())
+        return self._any(wide.str.normalize("NFC") != wide)
+
+    def _any(self, condition: pl.Expr) -> bool:
+        """Of any text in the column. A sample cannot show that there is none."""
+        if self.one_in == 1:
+            return bool(self.texts.to_frame("cell").select(condition.any()).item())
+        return bool(self.column.select(BARE).select(condition.any()).collect().item())
 
     @property
     def _series(self) -> tuple[pl.Series, pl.Series, pl.Series]:
@@ -128,11 +141,11 @@ def spellings(
     # Most rows repeat one of the first, and telling so is several times faster than grouping.
     new = ~_is_among(known.to_series())
     if (one_in := 1 if repetitive else _one_in(column)) > 1:
-        known, new = known.clear(), (CELL.hash() % one_in == 0) | _is_too_long(CELL)
+        known = known.clear()
+        new = (CELL.hash() % one_in == 0) | BARE.is_in([*MISSING, *missing]) | _is_too_long(CELL)
     others = column.filter(new).group_by(hash=CELL.hash()).agg(CELL.first()).drop("hash").collect()
-    bare = CELL.str.strip_chars(PADDING)
     found, texts, blank, too_long = known.vstack(others.drop_nulls()).select(
-        CELL, text=bare, blank=is_blank(bare, missing), long=_is_too_long(CELL)
+        CELL, text=BARE, blank=is_blank(BARE, missing), long=_is_too_long(CELL)
     )
     if too_long.any():
         problem = f", longer than the limit of {MAX_CELL_BYTES:,} bytes"

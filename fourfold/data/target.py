@@ -67,7 +67,8 @@ class Outcomes:
 
     def indices(self, classes: Sequence[str]) -> pl.Expr:
         """Each row's class, a bit at a time: a set is searched ten times faster than a mapping."""
-        self.refuse_others(classes, ", which is no label", f"The labels are {listed(classes)}.")
+        advice = f"The classes are {listed(classes)}. Spell each in one way."
+        self.refuse_others(classes, ", which is spelt as no class is", advice)
         found = [at or 0 for at in match_labels(self.spellings, classes).values()]
         bits = (1 << place for place in range(max(1, (len(classes) - 1).bit_length())))
         return reduce(
@@ -77,7 +78,9 @@ class Outcomes:
     def among(self, chosen: Iterable[bool]) -> pl.Expr:
         """Whether a row has one of the chosen spellings; null if it has none."""
         values = pl.Series() if self.values is None else self.values["value"]
-        return self.reading.value.is_in(values.filter(list(chosen)).implode())
+        return self.reading.value.is_in(
+            values.filter(pl.Series(list(chosen), dtype=pl.Boolean)).implode()
+        )
 
     def refuse_others(self, classes: Sequence[str], problem: str, advice: str) -> None:
         found = match_labels(self.spellings, classes).values()

@@ -18,17 +18,14 @@ FREE_TEXT = (
 def read_words(column: RawColumn) -> Reading:
     every = column.every
     missing = every.missing_words(column.data.missing)
-    present = every.where(~every.texts.is_in(missing)) if every.blank.any() else every
-    texts, value = present.texts, every.text
-    if every.one_in > 1 or len(present) < len(every):
+    is_missing = every.texts.is_in(missing) if every.blank.any() else every.blank
+    texts, absent, value = every.where(~is_missing).texts, every.where(is_missing), every.text
+    if absent:
         value = pl.when(~value.is_in(missing)).then(value)
-    if (texts.str.normalize("NFC") != texts).any():
+    if every.has_decomposed():
         value = value.str.normalize("NFC")
     different = texts.n_unique() * every.one_in
-    if every.one_in == 1 and len(present) < len(every):
-        rows = present.rows
-    else:
-        rows = column.cells.survey(column.cells.text(column.name).count())[0]
+    rows = column.cells.survey(column.cells.text(column.name).count())[0] - absent.rows
     uniqueness = different / max(rows, 1)
     is_text = column.data.text is None and _is_free_text(texts, different, uniqueness)
     return Reading(column.given or ("text" if is_text else "category"), value, uniqueness)

@@ -1,11 +1,12 @@
 from datetime import datetime, timedelta
 
+import polars as pl
 import pytest
 
 from fourfold.data import spellings
 from fourfold.data.times import parse_time
 from fourfold.faults import ConfigError, DataError
-from tests.loading import contents, csv_of, values
+from tests.loading import contents, csv_of, load_data, values
 
 NUMBERS = [
     (["1", " 2 ", "-.5", "1e3", "+4"], [1, 2, -0.5, 1000, 4]),
@@ -210,3 +211,29 @@ def test_a_time_listed_as_missing_is_missing_among_many_different_times(read, mo
     cells = [f"{day:%Y-%m-%d}" for day in days]
     table = read(csv_of(x=cells), missing=cells[:3])
     assert values(table, "x") == [None] * 3 + days[3:]
+
+
+IDS = [f"C{n}" for n in range(3000)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("cells", "kind", "role", "firsts"),
+    [
+        ([cell for one in IDS for cell in ("NA", one)], "category", "identifier", [None, "C0"]),
+        (["NA"] * 5000 + [f"some item {one}" for one in IDS], "text", "feature", [None, None]),
+        (["NA", "EU", *IDS], "category", "identifier", ["NA", "EU"]),
+        (["S\u00e3o", "Sa\u0303o", *IDS], "category", "identifier", ["S\u00e3o"] * 2),
+    ],
+)
+def test_words_judged_by_a_sample_are_read_as_all_rows_would_have_it(
+    tmp_path, monkeypatch, order, cells, kind, role, firsts
+):
+    monkeypatch.setattr(spellings, "MAX_SPELLINGS", 1000)
+    rows = pl.DataFrame({"x": cells[::order]}).with_columns(label=pl.row_index() % 2)
+    rows.write_csv(tmp_path / "t.csv")
+    rows.write_parquet(tmp_path / "t.parquet")
+    for name in ("t.csv", "t.parquet"):
+        table = load_data(path=str(tmp_path / name))
+        assert (table.column("x").type, table.column("x").role) == (kind, role)
+        assert values(table, "x")[::order][:2] == firsts

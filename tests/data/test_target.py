@@ -41,8 +41,14 @@ def test_each_row_gets_its_own_class_among_many(read, classes):
 
 
 def test_minus_one_beside_true_and_false_is_refused_with_its_line(read):
-    with pytest.raises(DataError, match=r'line 5: column "label" holds "-1", which is no label'):
+    with pytest.raises(DataError, match=r'line 5: column "label" holds "-1", which is spelt as no'):
         read(labelled(["true", "false", "false", "-1"]), incomplete="skip")
+
+
+def test_an_empty_target_or_prediction_is_left_for_the_checks(read):
+    assert read(labelled([None] * 3)).series("label").to_list() == [None] * 3
+    table = read(labelled([0, 1], p=[None] * 2), config=supplied(prediction="p"))
+    assert values(table, "p") == [None] * 2
 
 
 @given(st.permutations(["Cat", "cat", "CAT", "dog", "2.0", "2"]))
