@@ -12,7 +12,8 @@ from benchmarks.speed.timing import FOURFOLD, Bench, CommandError, Timing, famil
 from benchmarks.width.shapes import TABLE
 
 Step = Callable[[Bench], Timing]
-ENOUGH_SECONDS = 1
+ENOUGH_SECONDS = 6
+"""Enough for a warm-up at every size, since a first call would look steep beside a later one."""
 PATIENCE_SECONDS = 180
 POLL_SECONDS = 0.05
 STORED_RUNS = 1000
@@ -22,9 +23,9 @@ def command(line: str) -> Step:
     return lambda bench: bench.process(*FOURFOLD, *line.split())
 
 
-def _function(name: str) -> Step:
+def _function(name: str, enough: float = ENOUGH_SECONDS) -> Step:
     entrant = f"benchmarks.width.functions:{name}"
-    return lambda bench: bench.function(entrant, bench.folder, enough=ENOUGH_SECONDS)
+    return lambda bench: bench.function(entrant, bench.folder, enough=enough)
 
 
 def _triggered(bench: Bench) -> Timing:
@@ -79,7 +80,7 @@ STEPS: dict[str, Step] = {
     "show": command("show hypothesis"),
     "accept": command("accept hypothesis"),
     "ledger": command("ledger"),
-    "evaluate()": _function("evaluate"),
+    "evaluate()": _function("evaluate", enough=1),
     "load()": _function("load"),
     "run, Prefect": command("run supplied.yaml --out orchestrated"),
     "trigger, served": _triggered,
