@@ -95,7 +95,7 @@ class Spellings:
 
     def has_decomposed(self) -> bool:
         """Whether an accent or a Hangul syllable is stored in parts somewhere."""
-        wide = CELL.filter(CELL.str.len_chars() < CELL.str.len_bytes())
+        wide = pl.when(CELL.str.len_chars() < CELL.str.len_bytes()).then(CELL)
         return self._any(wide.str.normalize("NFC") != wide)
 
     def _any(self, condition: pl.Expr) -> bool:
