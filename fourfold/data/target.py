@@ -66,7 +66,7 @@ class Outcomes:
         return self.values is None or (self.values["value"] % 1 != 0).any()
 
     def indices(self, classes: Sequence[str]) -> pl.Expr:
-        """Each row's class, a bit at a time: a set is searched ten times faster than a mapping."""
+        """Each row's class, a bit at a time: Polars searches a set faster than it maps values."""
         advice = f"The classes are {listed(classes)}. Spell each in one way."
         self.refuse_others(classes, ", which is spelt as no class is", advice)
         found = [at or 0 for at in match_labels(self.spellings, classes).values()]

@@ -42,5 +42,6 @@ def test_rows_and_lines_do_not_depend_on_where_blocks_end(body, block_bytes):
 @settings(max_examples=300)
 @given(BODIES, BLOCKS, st.integers(0, 200), SLIPS | st.just(""))
 def test_a_slip_is_read_rightly_or_left_to_the_other_reader(body, block_bytes, at, slip):
+    at %= len(body) + 1
     slipped = body[:at] + slip + body[at + (not slip) :]
     assert split(slipped, block_bytes) in (None, by_the_standard_library(slipped))
